@@ -1,0 +1,1 @@
+"""Measuring: one module a section, in NumPy, against the probe protocol."""

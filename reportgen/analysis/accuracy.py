@@ -1,0 +1,57 @@
+"""Section 1: errors against the actuals, beside the baselines'."""
+
+import numpy as np
+
+from reportgen.analysis.baselines import forecast_baselines
+from reportgen.analysis.study import Study
+from reportgen.results.common import Array
+from reportgen.results.data import Accuracy, Baseline, Calibration, SeriesAccuracy
+
+LISTED_SERIES = 12
+
+
+def measure_accuracy(study: Study) -> Accuracy | None:
+    if study.actual is None or study.errors is None or study.window_mae is None:
+        return None
+    mean, mae, bias = study.over_usable.mean, study.window_mae, study.errors.mean(axis=1)
+    forecasts, cross_fitted = forecast_baselines(study, study.actual)
+    baselines, maes = [], {}
+    for name, forecast in forecasts.items():
+        errors = np.abs(forecast - study.actual)
+        maes[name] = errors.mean(axis=1)
+        baselines.append(Baseline(name, mean(maes[name], floor=0), mean(mae - maes[name]), errors.mean(axis=0)))
+    baselines.sort(key=lambda baseline: baseline.mae.value)
+    series = _by_series(study, mae, bias, maes[baselines[0].name] if baselines else None)
+    return Accuracy(
+        mse=float(np.square(study.errors).mean()),
+        mae=mean(mae, floor=0),
+        bias=mean(bias),
+        by_step=np.abs(study.errors).mean(axis=0),
+        baselines=tuple(baselines),
+        cross_fitted=cross_fitted,
+        worst_series=tuple(series[:LISTED_SERIES]),
+        series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in series),
+    )
+
+
+def _by_series(study: Study, mae: Array, bias: Array, baseline_mae: Array | None) -> list[SeriesAccuracy]:
+    if study.windows.series is None:
+        return []
+    names, codes, counts = np.unique(study.windows.series, return_inverse=True, return_counts=True)
+    if len(names) == 1:
+        return []
+    maes, biases, rivals = (
+        [None] * len(names) if values is None else (np.bincount(codes, values) / counts).tolist()
+        for values in (mae, bias, baseline_mae)
+    )
+    rows = map(SeriesAccuracy, names.tolist(), counts.tolist(), maes, rivals, biases)  # type: ignore[arg-type]
+    return sorted(rows, key=lambda row: -row.mae)
+
+
+def measure_calibration(study: Study) -> Calibration | None:
+    levels, forecasts = study.probe.model.quantiles, study.quantile_forecasts
+    if not levels or study.actual is None:
+        return None
+    covered = (study.actual[:, :, None] <= forecasts).mean(axis=1)
+    crossing = (np.diff(forecasts[:, :, np.argsort(levels)], axis=2) < 0).any(axis=2).mean()
+    return Calibration(tuple(study.over_usable.mean(column, 0, 1) for column in covered.T), float(crossing))

@@ -1,0 +1,1 @@
+"""Reading and validating what users supply. Nothing here imports TensorFlow."""

@@ -1,0 +1,87 @@
+"""Reading a training history: Keras's History, its dictionary, that as JSON, or a CSVLogger file."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen.errors import InputError, listed
+from reportgen.inputs import limits
+from reportgen.inputs.text import find_table, read_text
+from reportgen.results.common import Array
+from reportgen.results.data import History
+
+CURVES = {
+    f"{prefix}{spelling}": f"{prefix}{name}"
+    for prefix in ("", "val_")
+    for spelling, name in (("loss", "loss"), ("mae", "mae"), ("mean_absolute_error", "mae"))
+}
+REMEDY = "Give History.history as JSON, or a CSVLogger file."
+
+
+def read_history(source: Any) -> History:
+    label = "the history"
+    if isinstance(source, str | os.PathLike):
+        label, source = str(source), _read_file(Path(source))
+    source = getattr(source, "history", source)
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+        source = {key: [row.get(key) for row in source] for row in source for key in row}
+    if not hasattr(source, "items"):
+        raise InputError(f"{label} is not a table of curves. {REMEDY}")
+    columns = {str(key).strip().lower().replace(" ", "_"): values for key, values in source.items()}
+    if isinstance(columns.get("history"), Mapping):
+        return read_history(columns["history"])
+
+    curves = {CURVES[key]: _numbers(values, key, label) for key, values in columns.items() if key in CURVES}
+    if not any(np.isfinite(curve).any() for curve in curves.values()):
+        raise InputError(f"{label} has no 'loss' or 'mae' values, only {listed(columns) or 'nothing'}. {REMEDY}")
+    length = max(map(len, curves.values()))
+    for name, curve in curves.items():
+        if len(curve) != length:
+            raise InputError(
+                f"{name!r} in {label} has {len(curve)} values, and other curves {length}, so its epochs are unknown. "
+                "Log with CSVLogger, which marks the epochs without validation."
+            )
+    if "step" in columns and len(steps := _numbers(columns["step"], "step", label)) == length:
+        return History("step", steps, curves)
+    return History("epoch", np.arange(1.0, length + 1), curves)
+
+
+def _read_file(path: Path) -> Any:
+    limits.check_file(path, limits.TEXT_BYTES)
+    text = read_text(path).strip("\r\n ")
+    try:
+        if text.startswith(("{", "[")):
+            return json.loads(text)
+        separator, start = find_table(text)
+        reader = csv.reader(io.StringIO(text[start:], newline=None), delimiter=separator, skipinitialspace=True)
+        header, *rows = (row for row in reader if any(cell.strip() for cell in row))
+    except (ValueError, csv.Error, RecursionError) as error:
+        raise InputError(f"{path} cannot be read: {error}. {REMEDY}") from error
+    for row in rows:
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise InputError(f"The row {listed([separator.join(row)])} of {path} has more cells than the header. {REMEDY}")
+    # An appended run repeats the header, and a spreadsheet may add a note or a total below.
+    labelled = header[0].strip().lower() in ("epoch", "step", "")
+    rows = [row for row in rows if row != header and not (labelled and row[0].strip()[:1] not in "0123456789")]
+    return [dict(zip(header, row, strict=False)) for row in rows]
+
+
+def _numbers(values: Any, key: str, label: str) -> Array:
+    def number(value: Any) -> float:
+        if isinstance(value, str):
+            value = None if value.strip().upper() in ("", "NA", "N/A") else value.replace(",", ".")
+        return np.nan if value is None else float(value)
+
+    try:
+        if isinstance(values, str):
+            raise TypeError(repr(values))
+        curve = np.array([number(value) for value in (values.values() if isinstance(values, Mapping) else values)])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key!r} in {label} is not a list of numbers ({error}). {REMEDY}") from error
+    return np.where(np.isfinite(curve), curve, np.nan)

@@ -1,0 +1,41 @@
+"""Sizes past which an input is refused. docs/inputs.md lists them."""
+
+from pathlib import Path
+
+from reportgen.errors import InputError
+
+GIB = 2**30
+MIB = 2**20
+
+DATA_BYTES = 8 * GIB  # on disk, and unpacked
+MODEL_BYTES = 1 * GIB  # on disk, and unpacked
+TEXT_BYTES = 16 * MIB  # config, history, and the model's own config
+TABLE_BYTES = 2 * GIB
+FEATURES = 1000  # over all streams
+LOOKBACK = 8192
+HORIZON = 2048
+NAME_LENGTH = 500
+
+
+def check_size(what: str, size: int, limit: int, remedy: str) -> None:
+    if size > limit:
+        raise InputError(f"{what} takes {size / MIB:,.0f} MiB, past the limit of {limit // MIB:,} MiB. {remedy}")
+
+
+def check_count(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{what} is {count:,}, past the limit of {limit:,}. Check the order of the axes, or reduce it.")
+
+
+def check_file(path: Path, limit: int, remedy: str = "Check that this is the right file.") -> None:
+    """Refuse a path that is not a readable, non-empty file within the limit."""
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
+    try:
+        with path.open("rb") as file:
+            empty = not file.read(1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
+    if empty:
+        raise InputError(f"{path} is empty. Save or copy it again.")
+    check_size(str(path), path.stat().st_size, limit, remedy)

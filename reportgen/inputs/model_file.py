@@ -1,0 +1,78 @@
+"""What a .keras file holds, read without Keras, so that faults show at once and loading can be checked."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from reportgen.errors import InputError, brief
+from reportgen.inputs import limits
+from reportgen.inputs.npz import ZIP_ERRORS
+from reportgen.results.common import Array, record
+
+CONFIG, WEIGHTS = "config.json", "model.weights.h5"
+PASS_LIVE = "Load the model in your own script and pass it to reportgen.audit(model, data)."
+NOT_WEIGHTS = {"optimizer", "metrics", "_metrics"}
+
+
+@record
+class ModelFile:
+    path: Path
+    config: dict[str, Any]
+    weights: list[Array]
+
+
+def read_model_file(path: Path) -> ModelFile:
+    if path.exists() and path.suffix.lower() != ".keras":
+        raise InputError(f"{path} is not a .keras file. Save the whole model with model.save('model.keras').")
+    limits.check_file(path, limits.MODEL_BYTES, PASS_LIVE)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+            limits.check_size(f"Unpacked, {path}", unpacked, limits.MODEL_BYTES, PASS_LIVE)
+            limits.check_size(f"The config in {path}", archive.getinfo(CONFIG).file_size, limits.TEXT_BYTES, PASS_LIVE)
+            config = dict(json.loads(archive.read(CONFIG)))
+            with h5py.File(io.BytesIO(archive.read(WEIGHTS)), "r") as store:
+                return ModelFile(path, config, _weights(store, path))
+    except InputError:
+        raise
+    except (*ZIP_ERRORS, KeyError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{path} is damaged, or not a Keras 3 model ({brief(error)}). Copy it again, or save it with model.save."
+        ) from error
+
+
+def _weights(store: h5py.File, path: Path) -> list[Array]:
+    datasets = []
+
+    def collect(name: str, item: h5py.HLObject) -> None:
+        parts = name.split("/")
+        for backend in ("torch", "jax"):
+            if any(part.startswith("_") and part.lstrip("_").startswith(f"{backend}_") for part in parts):
+                raise InputError(
+                    f"{path} was saved on the {backend} backend, where base-attentive builds another architecture. "
+                    "Train and save the model with KERAS_BACKEND=tensorflow."
+                )
+        if isinstance(item, h5py.Dataset) and not NOT_WEIGHTS.intersection(parts):
+            if item.external or item.is_virtual:
+                raise ValueError("it keeps weights in other files")
+            datasets.append(item)
+
+    store.visititems(collect)
+    limits.check_size(f"Unpacked, {path}", sum(item.nbytes for item in datasets), limits.MODEL_BYTES, PASS_LIVE)
+    return [item[()] for item in datasets]
+
+
+def tensor_digest(weight: Array) -> bytes:
+    return hashlib.sha256(str(weight.shape).encode() + np.ascontiguousarray(weight).tobytes()).digest()
+
+
+def weights_digest(weights: Iterable[Array]) -> str:
+    """Independent of order and names, so that a live model and its file agree."""
+    return hashlib.sha256(b"".join(sorted(map(tensor_digest, weights)))).hexdigest()

@@ -1,0 +1,1 @@
+"""Loading, describing, probing and training models. The only importer of Keras and TensorFlow."""

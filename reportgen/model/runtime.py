@@ -1,0 +1,24 @@
+"""Keras, TensorFlow and base-attentive, imported in the one order that works."""
+
+import os
+import sys
+
+from reportgen.errors import InputError
+
+if "keras" not in sys.modules:
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+
+import keras
+
+if keras.backend.backend() != "tensorflow":
+    raise InputError(
+        f"Keras is running on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing keras."
+    )
+
+import tensorflow as tf
+
+# Imported before Keras, these classes are stand-ins. Importing them also registers them for loading.
+from base_attentive.core.base_attentive import BaseAttentive
+from base_attentive.experimental.base_attentive_v2 import BaseAttentiveV2
+
+__all__ = ["BaseAttentive", "BaseAttentiveV2", "keras", "tf"]

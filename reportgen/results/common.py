@@ -1,0 +1,51 @@
+"""Types that several sections share."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Stream = Literal["static", "dynamic", "future"]
+Tier = Literal["high", "moderate", "low"]
+STREAMS: tuple[Stream, ...] = ("static", "dynamic", "future")
+TIERS: tuple[Tier, ...] = ("high", "moderate", "low")
+
+T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def record(cls: type[T]) -> type[T]:
+    """A frozen dataclass without `==`, which arrays cannot answer with one boolean."""
+    return dataclass(frozen=True, eq=False)(cls)
+
+
+@record
+class Estimate:
+    """A mean with its 95% interval. The bounds are None when there are too few windows to tell."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def bounds(self) -> tuple[float, float]:
+        return (-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high)
+
+
+@record
+class Effect:
+    """What an intervention did to the forecast, in the target's units."""
+
+    shift: Estimate  # mean |change in forecast|
+    share: float | None  # shift / spread; None if the forecast never varies
+    mae_change: Estimate | None  # None without a target
+    by_step: Array  # (horizon,) shift at each forecast step
+    mae_change_by_step: Array | None
+
+
+@record
+class Feature:
+    name: str
+    stream: Stream
+    deviation: float  # standard deviation over usable windows and time, in the model's input units

@@ -1,0 +1,34 @@
+"""Section 9: windows with the highest values against those with the lowest."""
+
+from typing import Literal
+
+from reportgen.results.common import Array, record
+
+
+@record
+class FeatureGap:
+    feature: str
+    high_mean: float
+    low_mean: float
+    gap: float  # in standard deviations of the windows' means
+    beyond_chance: bool
+
+
+@record
+class MapGap:
+    high: Array  # (rows, keys) over windows and heads
+    low: Array
+    distance: float  # share of the attention that moves, averaged over rows
+    p_value: float | None
+    verdict: Literal["differs", "negligible", "chance", "cannot-tell"]
+
+
+@record
+class Contrast:
+    ranked_by: Literal["target", "forecast"]
+    group_size: int
+    high_level: float
+    low_level: float
+    shifts: int  # rotations of the labels that stand for chance
+    features: tuple[FeatureGap, ...]  # largest gap first
+    maps: MapGap | None

@@ -1,0 +1,11 @@
+"""Section 7: gradient saliency."""
+
+from reportgen.results.common import Array, Estimate, record
+
+
+@record
+class Saliency:
+    pairs: int
+    features: tuple[Estimate | None, ...]  # in the order of Results.features; None without a gradient
+    past: Array | None  # (lookback, dynamic features) mean |gradient|, oldest step first
+    random_similarity: tuple[float, ...]  # cosine to the signed gradients, for each draw of random weights
