@@ -10,6 +10,7 @@ from reportgen.results.common import Array, Effect
 
 GateEffects = dict[tuple[int, int | None], Effect]  # by layer, and by head or None for "forced uniform"
 NEIGHBOURHOOD = 1
+SHARP = 1 / 3
 
 
 def measure_gates(study: Study) -> GateEffects:
@@ -42,6 +43,7 @@ def _describe(study: Study, totals: MapTotals, example: Array, uniform: Effect) 
     layer, mean, even = totals.layer, totals.mean(), totals.even()
     own = float(totals.entropy_over(None))
     of_mean = None if np.isnan(own) else float(entropy(mean).sum() / entropy(even).sum())
+    harms = uniform.mae_change is not None and uniform.mae_change.bounds()[0] > 0
     locality = None
     if totals.self_attention and layer.keys > NEIGHBOURHOOD + 1:
         near = np.abs(np.subtract.outer(np.arange(layer.rows), np.arange(layer.keys))) <= NEIGHBOURHOOD
@@ -50,6 +52,7 @@ def _describe(study: Study, totals: MapTotals, example: Array, uniform: Effect) 
         layer=layer,
         entropy=None if of_mean is None else own,
         entropy_of_mean=of_mean,
+        sharp=layer.keys**own <= SHARP * layer.keys,
         mean_hides_pattern=of_mean is not None and own < study.thresholds.flat_entropy and 1 - of_mean < (1 - own) / 4,
         top_weight=totals.top_weight(),
         mean=mean.astype("f4"),
@@ -57,4 +60,5 @@ def _describe(study: Study, totals: MapTotals, example: Array, uniform: Effect) 
         locality=locality,
         symmetry=totals.symmetry(),
         uniform=uniform,
+        decisive=harms and (uniform.share or 0) >= study.thresholds.high_tier,
     )

@@ -45,8 +45,8 @@ def past_target(study: Study, rows: Array | slice | int) -> Array | None:
     """The target's own history in real units, if the config says which input holds it."""
     if (name := study.config.target.past) is None:
         return None
-    units = study.config.units_of(name)
-    return units.offset + units.scale * study.windows.inputs["dynamic"][rows, :, study.columns[name][1]].astype("f8")
+    past: Array = study.windows.inputs["dynamic"][rows, :, study.columns[name][1]].astype("f8")
+    return study.config.units_of(name).real(past)
 
 
 def _naive(study: Study) -> dict[Any, Array]:

@@ -23,7 +23,9 @@ class Timeline:
 
 
 def arrange(windows: Windows, horizon: int, config: Config) -> Timeline:
-    series = np.zeros(len(windows), int) if windows.series is None else np.unique(windows.series, return_inverse=True)[1]
+    series = (
+        np.zeros(len(windows), int) if windows.series is None else np.unique(windows.series, return_inverse=True)[1]
+    )
     time = None if windows.time is None else windows.time.astype("f8")
     chains = find_chains(windows.inputs["dynamic"])
     position = np.arange(len(windows)) if time is None else time

@@ -50,10 +50,7 @@ def measure_contrast(study: Study, weightings: Array | None, weighted_maps: Arra
 
 
 def _feature_gaps(study: Study, differences: Array, high: Array, low: Array) -> tuple[FeatureGap, ...]:
-    count = len(study.rows)
-    means = np.column_stack(
-        [study.audited[stream][..., n].reshape(count, -1).mean(axis=1, dtype="f8") for stream, n in study.columns.values()]
-    )
+    means = np.column_stack([study.window_means(name) for name in study.columns])
     # A whole day of hour_sin averages to the same number in every window, give or take rounding.
     varies = means.std(axis=0) > 1e-4 * np.array([feature.deviation for feature in study.features]) + 1e-12
     gaps = differences @ ((means - means.mean(axis=0)) / np.where(varies, means.std(axis=0), np.inf))
@@ -62,9 +59,11 @@ def _feature_gaps(study: Study, differences: Array, high: Array, low: Array) -> 
     for n, name in enumerate(study.columns):
         if varies[n]:
             units = study.config.units_of(name)
-            high_mean, low_mean = (units.offset + units.scale * float(means[group, n].mean()) for group in (high, low))
+            high_mean, low_mean = (units.real(float(means[group, n].mean())) for group in (high, low))
             rare = np.mean(largest >= abs(gaps[0, n])) <= study.thresholds.significance
-            found.append(FeatureGap(name, high_mean, low_mean, float(gaps[0, n]), bool(rare and study.over_audited.enough)))
+            found.append(
+                FeatureGap(name, high_mean, low_mean, float(gaps[0, n]), bool(rare and study.over_audited.enough))
+            )
     return tuple(sorted(found, key=lambda feature: -abs(feature.gap)))
 
 

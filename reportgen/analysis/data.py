@@ -48,7 +48,10 @@ def measure_data(study: Study, history: History | None) -> Data:
 def example_rows(study: Study) -> dict[str, int]:
     """The windows that the report draws: those with the median and the largest error or, lacking a target, forecast."""
     ranked = np.argsort(study.forecast.mean(axis=1) if study.window_mae is None else study.window_mae, kind="stable")
-    return {"typical": int(ranked[len(ranked) // 2]), "highest" if study.window_mae is None else "worst": int(ranked[-1])}
+    return {
+        "typical": int(ranked[len(ranked) // 2]),
+        "highest" if study.window_mae is None else "worst": int(ranked[-1]),
+    }
 
 
 def _example(study: Study, kind: str, row: int) -> Example:
@@ -81,9 +84,11 @@ def _drift(study: Study) -> tuple[Drift, ...] | None:
         then, now = (values[stratified(len(values), DRIFT_VALUES, rng)].astype("f8") for values in (then, now))
         distance = stats.wasserstein_distance(then, now)
         # A feature that never varied in training has no yardstick: any other value counts as one deviation.
-        relative = distance / then.std() if np.ptp(then) else float(distance > 0)
-        units = study.config.units_of(name)
-        found.append(Drift(name, float(relative), *(units.offset + units.scale * float(v.mean()) for v in (then, now))))
+        yardstick = float(then.std() if np.ptp(then) else distance or 1)
+        level = study.over_audited.mean(study.window_means(name))
+        noise = 0.0 if level.low is None or not np.ptp(then) else float(np.ptp(level.bounds())) / 2
+        means = (study.config.units_of(name).real(float(values.mean())) for values in (then, now))
+        found.append(Drift(name, float(distance) / yardstick, noise / yardstick, *means))
     return tuple(found)
 
 

@@ -60,7 +60,9 @@ def _swap(study: Study, part: Part, donors: Array) -> Edit | None:
         columns.setdefault(stream, []).append(column)
 
     def cells(stream: Stream) -> tuple[slice | list[int], ...]:
-        return (slice(None), columns[stream]) if stream == "static" else (slice(None), slice(start, stop), columns[stream])
+        return (
+            (slice(None), columns[stream]) if stream == "static" else (slice(None), slice(start, stop), columns[stream])
+        )
 
     def apply(stream: Stream, batch: Array, place: slice) -> None:
         batch[cells(stream)] = study.audited[stream][donors[place]][cells(stream)]

@@ -36,7 +36,9 @@ class Attributor:
         else:
             starts = self.start_forecast(study.audited)[pairs.rows, pairs.steps]
         if not np.isfinite(starts).all():
-            raise InputError(f"The model forecasts NaN at the {study.settings.baseline} baseline. Choose the other one.")
+            raise InputError(
+                f"The model forecasts NaN at the {study.settings.baseline} baseline. Choose the other one."
+            )
         forecasts = study.forecast[study.rows[pairs.rows], pairs.steps]
         rounding = RESOLUTION * np.abs(forecasts - study.config.target.offset).mean()
         self.yardstick = max(float(np.abs(forecasts - starts).mean()), float(rounding), 1e-30)
@@ -59,10 +61,16 @@ class Attributor:
         attributions, errors, taken = integrate(study.probe, self.start(inputs), inputs, steps, tolerance)
         if not np.isfinite(errors).all():
             raise InputError("The model forecasts NaN between the baseline and the data. Guard its logs and divisions.")
-        return {s: values * study.scale for s, values in attributions.items()}, errors * study.scale / self.yardstick, taken
+        return (
+            {s: values * study.scale for s, values in attributions.items()},
+            errors * study.scale / self.yardstick,
+            taken,
+        )
 
 
-def measure_integrated(study: Study, pairs: Pairs, reference: Array, saliency: Saliency, effects: Effects) -> Integrated:
+def measure_integrated(
+    study: Study, pairs: Pairs, reference: Array, saliency: Saliency, effects: Effects
+) -> Integrated:
     measurable = np.array([estimate is not None for estimate in saliency.features])
     responses = measure_responses(study, effects)
     if not measurable.any():
@@ -98,7 +106,11 @@ def _waterfalls(study: Study, attributor: Attributor, effects: Effects) -> tuple
     starts = attributor.start_forecast(inputs)
     waterfalls = []
     for n, (row, step) in enumerate(zip(rows, steps.tolist(), strict=True)):
-        own = {name: float(v) for name, v, known in zip(study.columns, sums[n], attributor.measurable, strict=True) if known}
+        own = {
+            name: float(v)
+            for name, v, known in zip(study.columns, sums[n], attributor.measurable, strict=True)
+            if known
+        }
         parts = {
             driver.name: sum(own[name] for name in known)
             for driver in effects.drivers()

@@ -20,7 +20,9 @@ class MapTotals:
         self._choices = np.zeros((layer.heads, layer.rows))  # rows with more than one key to choose from
         self._products = np.zeros((layer.heads, layer.heads))
         self._top = self._mirrored = 0.0
-        self.self_attention = layer.rows == layer.keys > 1 and layer.row_axis == layer.key_axis and layer.role != "other"
+        self.self_attention = (
+            layer.rows == layer.keys > 1 and layer.row_axis == layer.key_axis and layer.role != "other"
+        )
 
     def add(self, scores: Array, uniform: Array | None) -> None:
         """`uniform` is what uniform attention looks like under the layer's mask, if it has one."""

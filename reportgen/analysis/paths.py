@@ -58,7 +58,9 @@ def integrate(probe: Probe, start: Inputs, end: Inputs, steps: Array, tolerance:
         halves -= np.diff(nodes.forecast[stretches], axis=1)
         size = np.maximum(np.abs(halves.sum(axis=1)), np.abs(halves).max(axis=1))
         error = np.bincount(paths, halves.sum(axis=1))
-        unfinished = (np.abs(error) > TOTAL_ERROR * tolerance) | (np.bincount(paths, size**2) > (PART_ERROR * tolerance) ** 2)
+        unfinished = (np.abs(error) > TOTAL_ERROR * tolerance) | (
+            np.bincount(paths, size**2) > (PART_ERROR * tolerance) ** 2
+        )
         size *= (unfinished & (np.bincount(paths) < MAX_STRETCHES))[paths] & (width > MIN_WIDTH)
         worst = np.zeros(count)
         np.fmax.at(worst, paths, size)
@@ -72,7 +74,9 @@ def integrate(probe: Probe, start: Inputs, end: Inputs, steps: Array, tolerance:
     weights = np.bincount(stretches.ravel(), np.outer(width, [1 / 6, 4 / 6, 1 / 6]).ravel())
     attributions = {stream: np.zeros(values.shape) for stream, values in end.items()}
     for indices, integrand in nodes.integrands:
-        summing = sparse.csr_array((weights[indices], (nodes.path[indices], np.arange(len(indices)))), (count, len(indices)))
+        summing = sparse.csr_array(
+            (weights[indices], (nodes.path[indices], np.arange(len(indices)))), (count, len(indices))
+        )
         for stream, values in integrand.items():
             attributions[stream] += (summing @ values.reshape(len(indices), -1)).reshape(end[stream].shape)
     return attributions, np.abs(error), len(nodes.path)

@@ -25,7 +25,7 @@ def measure_responses(study: Study, effects: Effects) -> tuple[Response, ...]:
     forecasts = study.forecast[study.rows[rows]].mean(axis=0) + study.scale * change / len(rows)
     curves = np.split(forecasts, np.cumsum([len(grid) for grid in grids.values()])[:-1])
     return tuple(
-        Response(name, study.config.units_of(name).offset + study.config.units_of(name).scale * grid, curve)
+        Response(name, study.config.units_of(name).real(grid), curve)
         for (name, grid), curve in zip(grids.items(), curves, strict=True)
     )
 
@@ -35,7 +35,9 @@ def _grid(study: Study, name: str) -> Array:
     values = study.audited[stream][..., column].astype("f8")
     if len(levels := np.unique(values)) <= POINTS:
         return levels[:0] if stream == "dynamic" else levels  # a past of flags cannot be shifted
-    return np.unique(np.quantile(values.mean(axis=1) if stream == "dynamic" else values, np.linspace(0.05, 0.95, POINTS)))
+    return np.unique(
+        np.quantile(values.mean(axis=1) if stream == "dynamic" else values, np.linspace(0.05, 0.95, POINTS))
+    )
 
 
 def _set_level(stream: Stream, column: int, level: float) -> Edit:

@@ -18,7 +18,10 @@ def measure_saliency(study: Study, pairs: Pairs, effects: Effects) -> Saliency:
     for part in study.chunks(len(pairs), "Taking gradients"):
         inputs = study.pick(pairs.rows[part])
         gradients = study.probe.gradient(inputs, pairs.steps[part])[1]
-        sizes = {stream: np.abs(gradients.get(stream, np.zeros_like(values))) * study.scale for stream, values in inputs.items()}
+        sizes = {
+            stream: np.abs(gradients.get(stream, np.zeros_like(values))) * study.scale
+            for stream, values in inputs.items()
+        }
         sums.append(by_feature(sizes))
         past += sizes["dynamic"].sum(axis=0, dtype="f8") / len(pairs)
     values = np.concatenate(sums)

@@ -19,10 +19,14 @@ def measure_selection(study: Study, captured: dict[Stream, Array], effects: Effe
             continue
         means = captured[stream].mean(axis=0, dtype="f8").tolist()
         percentiles = np.percentile(captured[stream], [10, 50, 90], axis=0).T.tolist()
-        weights += [Weight(n, stream, m, tuple(p), 1 / len(names)) for n, m, p in zip(names, means, percentiles, strict=True)]
+        weights += [
+            Weight(n, stream, m, tuple(p), 1 / len(names)) for n, m, p in zip(names, means, percentiles, strict=True)
+        ]
         ordered = [
             first_weight > second_weight
-            for (first, first_weight), (second, second_weight) in permutations(zip(map(effects.named, names), means, strict=True), 2)
+            for (first, first_weight), (second, second_weight) in permutations(
+                zip(map(effects.named, names), means, strict=True), 2
+            )
             if _outweighs(first, second)
         ]
         agreement[stream] = Agreement(len(ordered), sum(ordered))

@@ -60,7 +60,7 @@ class Study:
         return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
 
     def real(self, values: Array) -> Array:
-        return self.config.target.offset + self.scale * values.astype("f8")
+        return self.config.target.real(values.astype("f8"))
 
     def target_of(self, windows: Windows) -> Array | None:
         return None if windows.target is None else self.real(windows.target[:, :, self.settings.output_index])
@@ -68,6 +68,11 @@ class Study:
     def pick(self, rows: Array | slice) -> Inputs:
         """Some of the audited windows."""
         return {stream: values[rows] for stream, values in self.audited.items()}
+
+    def window_means(self, feature: str) -> Array:
+        """A feature's mean over time in each audited window."""
+        stream, column = self.columns[feature]
+        return np.asarray(self.audited[stream][..., column].reshape(len(self.rows), -1).mean(axis=1, dtype="f8"))
 
     def chunks(self, count: int, stage: str | None = None, cells: int = CHUNK_CELLS) -> Iterator[slice]:
         size = int(np.clip(cells // self.cells, 8, 512))
@@ -78,7 +83,9 @@ class Study:
         if stage:
             self.progress(stage, 1)
 
-    def effects(self, batches: Iterable[tuple[slice, Array]], rows: Array, donors: Array | None, stage: str) -> list[Effect]:
+    def effects(
+        self, batches: Iterable[tuple[slice, Array]], rows: Array, donors: Array | None, stage: str
+    ) -> list[Effect]:
         """Summarise `probe.vary` over whole rounds of the audited windows. `donors` gave the swapped values."""
         count, rounds = len(self.rows), len(rows) // len(self.rows)
         per_row, per_step = [], np.zeros(1)
@@ -95,7 +102,9 @@ class Study:
         def by_window(values: Array) -> Array:
             received = np.bincount(rows, values, count) / rounds
             # A swap depends on two windows. Leaving out the donor's part would make intervals too narrow.
-            return received if donors is None else received + np.bincount(donors, values, count) / rounds - values.mean()
+            return (
+                received if donors is None else received + np.bincount(donors, values, count) / rounds - values.mean()
+            )
 
         effects = []
         for (shifts, harms), (step_shifts, step_harms) in zip(np.concatenate(per_row, axis=2), per_step, strict=True):

@@ -39,4 +39,6 @@ def heads_differ(results: Results) -> Findings:
         elif entropy is None or entropy >= thresholds.flat_entropy:
             yield rule.skip("flat", heads.layer)
         else:
-            yield rule.judge(heads.closest < thresholds.head_similarity, heads.closest, thresholds.head_similarity, heads.layer)
+            yield rule.judge(
+                heads.closest < thresholds.head_similarity, heads.closest, thresholds.head_similarity, heads.layer
+            )

@@ -37,7 +37,11 @@ def methods_agree(results: Results) -> Findings:
 
 
 def complete(results: Results) -> Findings:
-    rule, worst, most = Rule("ig-complete", "fail"), results.integrated.worst_error, results.config.thresholds.completeness
+    rule, worst, most = (
+        Rule("ig-complete", "fail"),
+        results.integrated.worst_error,
+        results.config.thresholds.completeness,
+    )
     yield rule.skip("no-gradient") if worst is None else rule.judge(worst <= most, worst, most)
 
 

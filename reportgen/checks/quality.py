@@ -19,7 +19,11 @@ def beats_baseline(results: Results) -> Findings:
 
 
 def forecast_varies(results: Results) -> Findings:
-    rule, spread, least = Rule("forecast-varies", "fail"), results.effects.spread, results.config.thresholds.forecast_variation
+    rule, spread, least = (
+        Rule("forecast-varies", "fail"),
+        results.effects.spread,
+        results.config.thresholds.forecast_variation,
+    )
     if results.data.counts.audited < 2:
         yield rule.skip("too-few-windows")
     elif results.data.target_spread:
@@ -63,7 +67,9 @@ def drift(results: Results) -> Findings:
     elif not results.data.counts.enough:
         yield rule.skip("too-few-windows")
     else:
-        yield from (rule.judge(row.distance < most, row.distance, most, row.feature) for row in results.data.drift)
+        for row in results.data.drift:
+            beyond_noise = max(row.distance - row.noise, 0)
+            yield rule.judge(beyond_noise < most, beyond_noise, most, row.feature)
 
 
 def quantiles_calibrated(results: Results) -> Findings:

@@ -38,7 +38,8 @@ def read_history(source: Any) -> History:
         return read_history(columns["history"])
 
     curves = {CURVES[key]: _numbers(values, key, label) for key, values in columns.items() if key in CURVES}
-    if not any(np.isfinite(curve).any() for curve in curves.values()):
+    curves = {name: curve for name, curve in curves.items() if np.isfinite(curve).any()}
+    if not curves:
         raise InputError(f"{label} has no 'loss' or 'mae' values, only {listed(columns) or 'nothing'}. {REMEDY}")
     length = max(map(len, curves.values()))
     for name, curve in curves.items():
@@ -65,7 +66,9 @@ def _read_file(path: Path) -> Any:
         raise InputError(f"{path} cannot be read: {error}. {REMEDY}") from error
     for row in rows:
         if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(f"The row {listed([separator.join(row)])} of {path} has more cells than the header. {REMEDY}")
+            raise InputError(
+                f"The row {listed([separator.join(row)])} of {path} has more cells than the header. {REMEDY}"
+            )
     # An appended run repeats the header, and a spreadsheet may add a note or a total below.
     labelled = header[0].strip().lower() in ("epoch", "step", "")
     rows = [row for row in rows if row != header and not (labelled and row[0].strip()[:1] not in "0123456789")]

@@ -24,7 +24,9 @@ def check_size(what: str, size: int, limit: int, remedy: str) -> None:
 
 def check_count(what: str, count: int, limit: int) -> None:
     if count > limit:
-        raise InputError(f"{what} is {count:,}, past the limit of {limit:,}. Check the order of the axes, or reduce it.")
+        raise InputError(
+            f"{what} is {count:,}, past the limit of {limit:,}. Check the order of the axes, or reduce it."
+        )
 
 
 def check_file(path: Path, limit: int, remedy: str = "Check that this is the right file.") -> None:

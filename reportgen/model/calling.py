@@ -69,7 +69,11 @@ def match_signature(model: Any, build_config: Mapping[str, Any] | None, windows:
             f"Make the windows as in training or, if this is intended, put lookback = {windows.lookback} in the config."
         )
     steps = (expected.get("future") or (None,))[0]
-    if steps is not None and steps != given["future"][0] and (isinstance(model, BaseAttentiveV2) or not config.lookback):
+    if (
+        steps is not None
+        and steps != given["future"][0]
+        and (isinstance(model, BaseAttentiveV2) or not config.lookback)
+    ):
         raise InputError(
             f"The model's horizon needs {steps} steps of 'future', but {windows.label} has {given['future'][0]}. "
             "Make the windows as in training."
@@ -123,7 +127,9 @@ def joins_future(spec: Any) -> bool:
 
 def _assign(arguments: list[tuple[str, Shape | None]], given: Mapping[Stream, Shape]) -> list[Slot]:
     """Tell the streams apart by rank, then by name, then by shape, then by order."""
-    used = {n: (name.lower(), shape) for n, (name, shape) in enumerate(arguments) if shape is not None and 0 not in shape}
+    used = {
+        n: (name.lower(), shape) for n, (name, shape) in enumerate(arguments) if shape is not None and 0 not in shape
+    }
     flat = [n for n, (_, shape) in used.items() if len(shape) == 1]
     timed = [n for n, (_, shape) in used.items() if len(shape) == 2]
     if len(flat) > 1 or len(timed) not in (1, 2) or len(flat) + len(timed) < len(used):
@@ -142,7 +148,9 @@ def _assign(arguments: list[tuple[str, Shape | None]], given: Mapping[Stream, Sh
     return [Slot(name, streams.get(n), shape) for n, (name, shape) in enumerate(arguments)]
 
 
-def _check_stream(stream: Stream, expected: Mapping[Stream, Shape | None], given: Mapping[Stream, Shape], label: str) -> None:
+def _check_stream(
+    stream: Stream, expected: Mapping[Stream, Shape | None], given: Mapping[Stream, Shape], label: str
+) -> None:
     if stream in expected and stream not in given:
         raise InputError(f"The model takes a {stream} stream, but {label} has no {stream!r} array. Add it.")
     if stream in given and stream not in expected:

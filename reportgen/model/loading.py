@@ -125,7 +125,9 @@ def _explain(file: ModelFile, error: Exception) -> str:
         and keras.saving.get_registered_object(saved["registered_name"]) is None
     }
     if unknown and "locate" in str(error):
-        return f"{file.path} needs your own code for {listed(sorted(unknown))}, which is not registered here. {PASS_LIVE}"
+        return (
+            f"{file.path} needs your own code for {listed(sorted(unknown))}, which is not registered here. {PASS_LIVE}"
+        )
     return f"Keras cannot load {file.path}: {brief(error)}. {PASS_LIVE}"
 
 
@@ -144,7 +146,9 @@ def _unmatched(model: Any, stored: list[Array]) -> tuple[int, int]:
     foreign = 0
     for weight in inexact:
         # The library recomputes its sine tables instead of loading them, and platforms round differently.
-        twins = [n for n, t in enumerate(unused) if t.shape == weight.shape and np.allclose(t, weight.numpy(), atol=1e-3)]
+        twins = [
+            n for n, t in enumerate(unused) if t.shape == weight.shape and np.allclose(t, weight.numpy(), atol=1e-3)
+        ]
         if twins and weight.name == "positional_encoding":
             unused.pop(twins[0])
         else:

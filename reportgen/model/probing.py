@@ -163,7 +163,9 @@ class KerasProbe:
         return altered
 
     def _keeps_past(self, change: Edit | Gate) -> bool:
-        return self.layers[change.layer].role != "encoder" if isinstance(change, Gate) else "dynamic" not in change.columns
+        return (
+            self.layers[change.layer].role != "encoder" if isinstance(change, Gate) else "dynamic" not in change.columns
+        )
 
     def _compare(self, windows: Windows, plain: Array) -> float:
         """The graph's largest departure from the model's own answer, with the windows in another order and batch."""
@@ -176,7 +178,9 @@ class KerasProbe:
             )
         return change
 
-    def _describe_layers(self, seen: list[Array], uniform: list[Array], direct: list[StreamTap], lookback: int) -> tuple[Layer, ...]:
+    def _describe_layers(
+        self, seen: list[Array], uniform: list[Array], direct: list[StreamTap], lookback: int
+    ) -> tuple[Layer, ...]:
         with_lags = {id(tap.core) for tap in direct if tap.stream == "dynamic"}
         calls: Counter[str] = Counter()
         layers = []

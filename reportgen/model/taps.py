@@ -75,7 +75,9 @@ def _with_scores(call: Any, *args: Any, **kwargs: Any) -> Any:
     return call(*args, **{**kwargs, "return_attention_scores": True})[0]
 
 
-def _gated_softmax(taps: Taps, site: AttentionSite, graph: Any, batch: int, call: Any, logits: Any, mask: Any = None) -> Any:
+def _gated_softmax(
+    taps: Taps, site: AttentionSite, graph: Any, batch: int, call: Any, logits: Any, mask: Any = None
+) -> Any:
     shape = logits.shape
     if logits.graph is not graph or shape.rank != 4 or shape[0] not in (batch, None):  # in a loop, or folded
         taps.unreadable.append(site.name)

@@ -1,8 +1,12 @@
-"""One whole audit."""
+"""One whole audit, and the look-ups that text and figures share."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from reportgen.results.attention import Attention
 from reportgen.results.capture import Capture
-from reportgen.results.common import Feature, Stream, record
+from reportgen.results.common import Array, Estimate, Feature, Stream, record
 from reportgen.results.config import Config, Settings
 from reportgen.results.contrast import Contrast
 from reportgen.results.data import Data
@@ -47,6 +51,38 @@ class Results:
     @property
     def main_attention(self) -> Attention | None:
         return next((studied for studied in self.attention if studied.layer.name == self.main_layer), None)
+
+    @property
+    def scaled_saliency(self) -> list[Estimate | None]:
+        """Saliency for a change of one standard deviation, which makes features comparable."""
+        pairs = zip(self.features, self.saliency.features, strict=True)
+        return [slope.times(feature.deviation) if slope else None for feature, slope in pairs]
+
+    @property
+    def scaled_past_saliency(self) -> Array:
+        """(lookback, dynamic features), NaN without a gradient."""
+        deviations = np.array([feature.deviation for feature in self.features if feature.stream == "dynamic"])
+        return np.asarray(self.saliency.past, "f8") * deviations
+
+    @property
+    def saliency_by_lag(self) -> Array:
+        return np.asarray(np.nansum(self.scaled_past_saliency, axis=1))
+
+    @property
+    def strongest_past_cell(self) -> tuple[int, str, float]:
+        """The lag, feature and size of the largest mean attribution in the past."""
+        past = np.asarray(self.integrated.past, "f8")
+        step, column = divmod(int(np.nanargmax(past)), past.shape[1])
+        return len(past) - step, self.names("dynamic")[column], float(past[step, column])
+
+    def leader(self, scores: Sequence[Estimate | None], stream: Stream | None = None) -> tuple[str, Estimate] | None:
+        """The feature with the highest score above zero. `scores` is in the order of `features`."""
+        pairs = zip(self.features, scores, strict=True)
+        scored = [(f.name, score) for f, score in pairs if score and score.value and stream in (None, f.stream)]
+        return max(scored, key=lambda pair: pair[1].value, default=None)
+
+    def without(self, scores: Sequence[Estimate | None]) -> list[str]:
+        return [feature.name for feature, score in zip(self.features, scores, strict=True) if score is None]
 
     def names(self, stream: Stream) -> list[str]:
         return [feature.name for feature in self.features if feature.stream == stream]

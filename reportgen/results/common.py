@@ -1,12 +1,11 @@
 """Types that several sections share."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, dataclass_transform
+from typing import Literal, TypeVar, dataclass_transform
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = np.ndarray
 Stream = Literal["static", "dynamic", "future"]
 Tier = Literal["high", "moderate", "low"]
 STREAMS: tuple[Stream, ...] = ("static", "dynamic", "future")
@@ -31,6 +30,9 @@ class Estimate:
 
     def bounds(self) -> tuple[float, float]:
         return (-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high)
+
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(*(None if end is None else end * factor for end in (self.value, self.low, self.high)))  # type: ignore[arg-type]
 
 
 @record

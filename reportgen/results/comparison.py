@@ -22,6 +22,7 @@ class DriverChange:
     share: Change  # effect over spread, which does not depend on the target's units
     tier_before: Tier | None
     tier_after: Tier | None
+    changed_tier: bool  # and the intervals do not overlap
 
 
 @record

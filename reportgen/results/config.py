@@ -1,9 +1,11 @@
 """What the user declared and chose. Stored with the results, so that a verdict never depends on later defaults."""
 
 from dataclasses import field
-from typing import Literal
+from typing import Literal, TypeVar
 
-from reportgen.results.common import Tier, record
+from reportgen.results.common import Array, Tier, record
+
+Values = TypeVar("Values", float, Array)
 
 
 @record
@@ -30,11 +32,12 @@ class Thresholds:
 
 @record
 class Units:
-    """real value = offset + scale * model value"""
-
     unit: str = ""
     offset: float = 0.0
     scale: float = 1.0
+
+    def real(self, values: Values) -> Values:
+        return self.offset + self.scale * values
 
 
 @record

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import numpy as np
+
 from reportgen.results.common import Array, Estimate, record
 from reportgen.results.model import Model
 
@@ -72,6 +74,7 @@ class Calibration:
 class Drift:
     feature: str
     distance: float  # Wasserstein distance in training standard deviations
+    noise: float  # how far the audited mean may be off by sampling alone, in the same units
     train_mean: float
     mean: float
 
@@ -87,6 +90,10 @@ class History:
     unit: Literal["epoch", "step"]
     positions: Array
     curves: dict[str, Array]  # NaN where a value was not logged
+
+    def lowest(self, curve: str) -> float:
+        """The position of that curve's lowest value."""
+        return float(self.positions[np.nanargmin(self.curves[curve])])
 
 
 @record

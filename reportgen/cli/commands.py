@@ -1,0 +1,156 @@
+"""The commands. Each imports what it needs when it runs, so that --help answers at once."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from reportgen.cli.terminal import progress_bars, say
+
+app = typer.Typer(
+    help="Audit a trained attention forecaster, and test whether its explanations mean anything.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+DemoName = StrEnum("DemoName", "building recall")
+Baseline = StrEnum("Baseline", "mean zeros")
+Gate = StrEnum("Gate", "warn fail")
+
+FORMATS = "A file to write: .html, .pdf, .json, .zip or .eml. Repeat it for several."
+Outputs = Annotated[
+    list[Path] | None, Option("-o", "--output", metavar="FILE", help=f"{FORMATS} [default: report.html and report.pdf]")
+]
+Figures = Annotated[Path | None, Option(metavar="DIR", help="Also write the figures there, as PNG files.")]
+FailOn = Annotated[Gate | None, Option(help="Exit with status 1 if a check is this bad or worse.")]
+Train = Annotated[Path | None, Option(metavar="DATA", help="The training windows, for baselines and drift.")]
+Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every random choice.")]
+Audit = Annotated[Path, Argument(metavar="AUDIT", help="An archive, or a PDF report.")]
+
+
+def _columns(help_text: str) -> Any:
+    return Option(metavar="COL", help=f"{help_text} Repeat it for several.")
+
+
+@app.command()
+def demo(
+    name: Annotated[DemoName, Argument(help="building is a flawed model; recall is a sound one.")] = DemoName.building,
+    output: Outputs = None,
+    figures: Figures = None,
+) -> None:
+    """Generate data, train a model on it, and audit that."""
+    from reportgen.cli.delivery import deliver
+    from reportgen.demos import building, recall
+
+    deliver((building if name == DemoName.building else recall).demo().run, output, figures=figures)
+
+
+@app.command()
+def build(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A .keras file.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="An .npz file of held-out windows.")],
+    train: Train = None,
+    history: Annotated[
+        Path | None, Option(metavar="FILE", help="Keras's history as JSON, or a CSVLogger file.")
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="An audit.toml: units, groups, expectations.")] = None,
+    output: Outputs = None,
+    windows: Annotated[str, Option(metavar="N|all", help="How many windows to explain.")] = "256",
+    all_steps: Annotated[bool, Option("--all-steps", help="Take gradients at every step, not a sample.")] = False,
+    baseline: Annotated[Baseline, Option(help="Where integrated gradients start.")] = Baseline.mean,
+    output_index: Annotated[int, Option(metavar="I", help="Which output to explain.")] = 0,
+    quantile: Annotated[
+        float | None, Option(metavar="Q", help="Which quantile to explain. [default: nearest 0.5]")
+    ] = None,
+    seed: Seed = 0,
+    figures: Figures = None,
+    fail_on: FailOn = None,
+) -> None:
+    """Audit a saved model on its data."""
+    from reportgen.auditing import audit
+    from reportgen.cli.delivery import deliver
+
+    options: dict[str, Any] = {
+        "windows": int(windows) if windows.isdecimal() else windows,
+        "all_steps": all_steps,
+        "baseline": baseline.value,
+        "output_index": output_index,
+        "quantile": quantile,
+        "seed": seed,
+    }
+    deliver(
+        lambda progress: audit(model, data, train, history, config, progress=progress, **options),
+        output,
+        inputs=[model, data, train, history, config],
+        figures=figures,
+        fail_on=fail_on,
+    )
+
+
+@app.command()
+def render(
+    audit: Audit,
+    output: Annotated[list[Path], Option("-o", "--output", metavar="FILE", help=FORMATS)],
+    figures: Figures = None,
+    fail_on: FailOn = None,
+) -> None:
+    """Write a stored audit in any format."""
+    from reportgen.cli.delivery import deliver
+    from reportgen.output.reading import read
+
+    deliver(lambda _: read(audit), output, inputs=[audit], figures=figures, fail_on=fail_on)
+
+
+@app.command()
+def verify(
+    audit: Audit,
+    model: Annotated[Path | None, Option(metavar="FILE", help="Check that this is the audited model.")] = None,
+    data: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the audited windows.")] = None,
+    train: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the training windows.")] = None,
+    recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,
+) -> None:
+    """Check an audit for damage and mix-ups."""
+    from reportgen import verifying
+    from reportgen.output.archive import DamageError
+    from reportgen.output.reading import read
+
+    try:
+        results = read(audit)
+        mismatches = list(verifying.mismatched_sources(results, model, data, train))
+    except DamageError as damage:
+        mismatches = [str(damage)]
+    if recompute and not mismatches:
+        with progress_bars() as progress:
+            mismatches = list(verifying.mismatched_numbers(results, model, data, train, progress))
+    for mismatch in mismatches:
+        say(f"Mismatch: {mismatch}")
+    if mismatches:
+        raise typer.Exit(1)
+    say(f"The archive in {audit} is intact.")
+    for path in filter(None, (model, data, train)):
+        say(f"{path} is the one that the audit used.")
+    if recompute:
+        say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
+    if recompute and results.provenance.train and not train:
+        say("Not compared, for lack of --train: baselines, findings, and attributions from the mean.")
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, Argument(metavar="BEFORE", help="The earlier audit: an archive, or a PDF report.")],
+    after: Annotated[Path, Argument(metavar="AFTER", help="The later audit.")],
+    output: Annotated[
+        list[Path], Option("-o", "--output", metavar="FILE", help="A file to write: .html, .pdf or .json.")
+    ],
+) -> None:
+    """Report what changed between two audits."""
+    from reportgen import comparing
+    from reportgen.cli.delivery import deliver
+    from reportgen.output.reading import read
+
+    deliver(lambda _: comparing.compare(read(before), read(after)), output, inputs=[before, after])

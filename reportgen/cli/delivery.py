@@ -1,0 +1,41 @@
+"""The end of every command that makes a report: files, headlines, and the release gate."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import typer
+
+from reportgen.cli.terminal import progress_bars, say
+from reportgen.errors import InputError
+from reportgen.output import writing
+from reportgen.progress import Progress
+from reportgen.results import Results
+from reportgen.results.comparison import Comparison
+
+
+def deliver(
+    make: Callable[[Progress], Results | Comparison],
+    outputs: list[Path] | None,
+    *,
+    inputs: Iterable[Path | None] = (),
+    figures: Path | None = None,
+    fail_on: str | None = None,
+) -> None:
+    """The outputs are checked before `make` starts its long work."""
+    outputs = outputs or [Path("report.html"), Path("report.pdf")]
+    writing.check_outputs(outputs, figures)
+    for path in inputs:
+        if path and path.resolve() in [output.resolve() for output in outputs]:
+            raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
+    with progress_bars() as progress:
+        document = make(progress)
+        progress("Writing", 0)
+        writing.write(document, *outputs, figures=figures)
+
+    from reportgen.output.html import plain_conclusion
+
+    for paragraph in plain_conclusion(document):
+        say(paragraph)
+    say(f"Wrote {', '.join(str(path) for path in [*outputs, figures] if path)}")
+    if fail_on and isinstance(document, Results) and any(f.status in ("fail", fail_on) for f in document.findings):
+        raise typer.Exit(1)

@@ -1,0 +1,50 @@
+"""The process around a command: quiet libraries, short errors, and a prompt exit."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import warnings
+
+from reportgen.cli.commands import app
+from reportgen.cli.terminal import say
+from reportgen.errors import InputError
+
+BAD_INPUT = 2
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """The exit status of one command."""
+    try:
+        app(arguments, prog_name="reportgen")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except InputError as error:
+        say(f"Error: {error}", error=True)
+    except MemoryError:
+        say("Error: this needs more memory than is free. Use fewer windows, or a larger machine.", error=True)
+    except OSError as error:
+        say(f"Error: {error}. Check that the disk has room and the files are accessible.", error=True)
+    return BAD_INPUT
+
+
+def main() -> None:
+    os.environ.update(KERAS_BACKEND="tensorflow", BASE_ATTENTIVE_BACKEND="tensorflow", TF_CPP_MIN_LOG_LEVEL="3")
+    os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
+    logging.disable(logging.ERROR)
+    warnings.simplefilter("ignore")
+    _mute_native_logs()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    # Imports and tracing make millions of long-lived objects, which the collector would scan again and again.
+    gc.set_threshold(500_000, 20, 100)
+    status = run()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # every file is closed, and taking TensorFlow apart would cost another second
+
+
+def _mute_native_logs() -> None:
+    """TensorFlow's C++ writes to descriptor 2 before any setting applies. Python keeps the real one."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

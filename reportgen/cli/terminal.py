@@ -1,0 +1,46 @@
+"""What the terminal shows."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reportgen.phrasing import printable
+from reportgen.progress import Progress
+
+
+def say(text: str, *, error: bool = False) -> None:
+    stream = sys.stderr if error else sys.stdout
+    text = printable(text).replace("\xa0", " ")
+    if stream.isatty():
+        width = min(shutil.get_terminal_size().columns, 110)
+        text = textwrap.fill(text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    print(text.encode(stream.encoding, "replace").decode(stream.encoding), file=stream)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each stage on a terminal; in a log, one line as each begins."""
+    from rich import progress
+    from rich.console import Console
+
+    console, tasks = Console(stderr=True), {}
+    columns = (
+        progress.TextColumn("{task.description:<24}"),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal
+    ) as bars:
+
+        def report(stage: str, done: float) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=1)
+                if not console.is_terminal:
+                    say(f"{stage}...", error=True)
+            bars.update(tasks[stage], completed=done)
+
+        yield report

@@ -1,0 +1,1 @@
+"""Two forecasters, generated and trained from a seed: one flawed, one sound."""

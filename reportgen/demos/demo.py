@@ -1,0 +1,38 @@
+"""Training a demo's model and auditing it."""
+
+from typing import Any, Literal
+
+from reportgen.auditing import audit
+from reportgen.progress import Progress
+from reportgen.recipe import Recipe
+from reportgen.results import Results
+from reportgen.results.common import STREAMS, Array, record
+
+
+@record
+class Demo:
+    windows: dict[str, Array]  # the three streams and the target
+    trained_on: int  # the first so many windows
+    validated_on: int  # the next so many
+    audited_from: int
+    recipe: Recipe
+    config: dict[str, Any]
+    baseline: Literal["mean", "zeros"] = "mean"
+    logs_epochs: bool = False
+
+    def part(self, rows: Array | slice) -> dict[str, Array]:
+        return {key: values[rows] for key, values in self.windows.items()}
+
+    def run(self, progress: Progress) -> Results:
+        progress("Training", 0)
+        from reportgen.model.training import Batch, train
+
+        def take(rows: Array | slice) -> Batch:
+            part = self.part(rows)
+            return {stream: part[stream] for stream in STREAMS}, part["target"]
+
+        validation = take(slice(self.trained_on, self.trained_on + self.validated_on))
+        trained = train(self.recipe, take, self.trained_on, validation, progress)
+        history = {key: curve for key, curve in trained.history.items() if not (self.logs_epochs and key == "step")}
+        held_out, training = self.part(slice(self.audited_from, None)), self.part(slice(self.trained_on))
+        return audit(trained.model, held_out, training, history, self.config, baseline=self.baseline, progress=progress)

@@ -1,0 +1,106 @@
+"""The chart types that sections share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+
+from reportgen.figures.style import BLUE, INK, LINES, MUTED
+from reportgen.results.common import Array, Estimate
+
+Scale = tuple[Array, str]  # evenly spaced values, and the axis title
+Plan = dict[str, Callable[[], Figure]]  # by file name; nothing is drawn until asked
+
+MARKED_POINTS = 12
+
+
+def few_ticks(axis: Axis, most: int = 4, *, whole: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator(most, integer=whole, min_n_ticks=1 if whole else 2, steps=[1, 2, 5, 10]))
+
+
+def _edges(values: Array) -> tuple[float, float]:
+    half = (values[1] - values[0]) / 2 if len(values) > 1 else 0.5
+    return values[0] - half, values[-1] + half
+
+
+def position_ticks(axis: Axis, values: Array, most: int) -> None:
+    """Ticks only at positions that exist."""
+    ordered = np.sort(values)
+    every = next(n for n in (1, 2, 3, 4, 6, 12, 24, 48, 96, 168, 336, 1000, 2000, 10**9) if len(values) <= n * most)
+    axis.set_ticks(ordered[every - 1 :: every] if len(values) >= every else ordered[-1:])
+
+
+def heatmap(axes: Axes, values: Array, x: Scale, y: Scale | Sequence[str], ticks: int = 8, **colours: Any) -> AxesImage:
+    """Row 0 is at the top. `y` is a scale, or one label a row."""
+    rows = y[0] if isinstance(y, tuple) else np.arange(len(values))
+    top, bottom = _edges(rows)
+    image = axes.imshow(values, aspect="auto", origin="upper", extent=(*_edges(x[0]), bottom, top), **colours)
+    position_ticks(axes.xaxis, x[0], ticks)
+    if isinstance(y, tuple):
+        position_ticks(axes.yaxis, rows, 4)
+    else:
+        axes.set_yticks(rows, y)
+    axes.spines[:].set_visible(False)
+    return image
+
+
+def colour_bar(figure: Figure, image: AxesImage, axes: Any, title: str) -> None:
+    height = figure.get_figheight()
+    bar = figure.colorbar(
+        image, ax=axes, label=title, pad=0.015, fraction=0.03, aspect=8 * height, ticks=MaxNLocator(4)
+    )
+    bar.outline.set_visible(False)  # type: ignore[operator]
+
+
+def lines(axes: Axes, x: Scale, series: dict[str, Array], y_title: str = "") -> None:
+    for (label, values), look in zip(series.items(), LINES, strict=False):
+        axes.plot(x[0], values, label=label, marker="o" if len(values) <= MARKED_POINTS else None, **look)
+    axes.set(xlabel=x[1], ylabel=y_title, xlim=_edges(x[0]))
+    position_ticks(axes.xaxis, x[0], 6)
+    few_ticks(axes.yaxis)
+
+
+def from_zero(axes: Axes, at_least: float = 0) -> None:
+    """A minimum range keeps a negligible wiggle looking negligible."""
+    axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, at_least) or 1)
+
+
+def legend_below(figure: Figure, axes: Axes, title: str | None = None) -> None:
+    handles, names = axes.get_legend_handles_labels()
+    figure.legend(
+        handles, [f"{title} {n}" if title else n for n in names], loc="outside lower center", ncols=len(names)
+    )
+
+
+def bars(
+    axes: Axes, estimates: Sequence[Estimate | None], missing: str = "", colour: Any = BLUE, label: str = ""
+) -> None:
+    """One horizontal bar a row, first at the top, with its interval. `missing` is written where there is none."""
+    values = [estimate.value if estimate else 0 for estimate in estimates]
+    axes.barh(range(len(values)), values, 0.68, color=colour, edgecolor=MUTED, linewidth=0.4, label=label)
+    spans = [(row, *e.bounds()) for row, e in enumerate(estimates) if e and e.low is not None]
+    if spans:
+        axes.hlines(*np.transpose(spans), color=INK, linewidth=1)
+    for row, estimate in enumerate(estimates):
+        if estimate is None:
+            axes.annotate(missing, (0, row), (3, 0), textcoords="offset points", va="center", color=MUTED)
+    axes.set_ylim(len(values) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    few_ticks(axes.xaxis)
+
+
+def spread_evenly(count: int, most: int) -> list[int]:
+    return sorted(set(np.linspace(0, count - 1, most).round().astype(int).tolist()))
+
+
+def mark_signs(axes: Axes, values: Array, x: Array, y: Array, limit: float) -> None:
+    """Hatch the clearly negative cells of a diverging map, whose two colours are the same grey in print."""
+    if (hidden := values > -limit / 4).all():
+        return
+    edges = [np.linspace(*_edges(centres), len(centres) + 1) for centres in (x, y)]
+    axes.pcolor(*edges, np.ma.array(values, mask=hidden), hatch="////", facecolor="none", edgecolor=INK, linewidth=0)

@@ -1,0 +1,92 @@
+"""How figures look, and how they become PNG files."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from reportgen import typeface
+
+WIDTH = 6.85  # inches: the printed width of the text
+DPI = 200
+
+INK, MUTED, RULE = "#1c2630", "#55616d", "#dde2e7"
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+# Dark, middling, light and empty, so that they also differ in greyscale.
+TIER_COLOURS = {"high": BLUE, "moderate": ORANGE, "low": "#d5d9dd", None: "white"}
+LINES: list[dict[str, Any]] = [
+    {"color": colour, "linestyle": dashes}
+    for colour, dashes in zip(
+        (BLUE, VERMILION, GREEN, INK, PURPLE), ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))), strict=True
+    )
+]
+STYLE: dict[Any, Any] = {
+    **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 8.5),
+    **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 8.5),
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), MUTED),
+    **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width", "patch.linewidth"), 0.6),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
+    "text.parse_math": False,  # a name with dollar signs is only a name
+    "text.hinting": "no_hinting",
+    "axes.titlesize": 9,
+    "axes.titleweight": 600,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,  # a fixed place spares a search that measures every tick label again
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 7),
+    "lines.linewidth": 1.4,
+    "lines.markersize": 3,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "image.interpolation": "nearest",
+    "image.interpolation_stage": "data",
+}
+
+
+@contextmanager
+def report_style(texts: Iterable[str]) -> Iterator[None]:
+    """Our settings and fonts, over matplotlib's defaults, and only for the duration. `texts` is what users wrote."""
+    fallbacks = {font.name for c in typeface.foreign("".join(texts)) if (font := typeface.font_for(c))}
+    faces = [
+        font_manager.FontEntry(str(path), typeface.FAMILY, weight=w, size="scalable")
+        for w, path in typeface.FACES.items()
+    ]
+    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")}
+    font_manager.fontManager.ttflist.extend(faces)
+    try:
+        with mpl.rc_context({**defaults, **STYLE, "font.family": [typeface.FAMILY, *sorted(fallbacks)]}):
+            yield
+    finally:
+        for face in faces:
+            font_manager.fontManager.ttflist.remove(face)
+
+
+def new_figure(height: float) -> Figure:
+    figure = Figure((WIDTH, height), DPI, layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def encode(figure: Figure) -> bytes:
+    """A palette PNG, which is a third of the size of a full-colour one."""
+    figure.canvas.draw()
+    pixels = np.asarray(figure.canvas.buffer_rgba())  # type: ignore[attr-defined]
+    image = Image.fromarray(pixels).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    # The octree averages white with its neighbours, which would print as a grey box.
+    palette = np.reshape(image.getpalette() or [], (-1, 3))
+    palette[palette.min(axis=1) >= 250] = 255
+    image.putpalette(palette.ravel().tolist())
+    png = io.BytesIO()
+    image.save(png, "png", dpi=(DPI, DPI))
+    return png.getvalue()

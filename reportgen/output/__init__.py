@@ -1,0 +1,1 @@
+"""Results to files, and archives back to results. Nothing here imports TensorFlow."""

@@ -1,0 +1,39 @@
+"""The PDF: PDF/A-3, tagged, with the archive attached."""
+
+import contextlib
+import io
+import sys
+from datetime import datetime
+from types import ModuleType
+
+from reportgen.errors import InputError
+from reportgen.output.reading import ATTACHMENT
+
+INSTALL_PANGO = {
+    "darwin": "brew install pango",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
+    "linux": "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or dnf install pango)",
+}
+
+
+def load_weasyprint() -> ModuleType:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints a banner of its own
+            import weasyprint
+    except OSError as error:
+        command = INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])
+        raise InputError(
+            f"A PDF needs the Pango library. Run: {command}. Or ask for HTML only: -o report.html"
+        ) from error
+    return weasyprint  # type: ignore[no-any-return]
+
+
+def to_pdf(page: str, created: str, archive: bytes | None) -> bytes:
+    weasyprint, moment = load_weasyprint(), datetime.fromisoformat(created)
+    attachments = []
+    if archive:
+        about = {"name": ATTACHMENT, "description": "The audit's complete results", "relationship": "Source"}
+        attachments = [weasyprint.Attachment(file_obj=io.BytesIO(archive), created=moment, modified=moment, **about)]
+    only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    document = weasyprint.HTML(string=page, url_fetcher=only_embedded)
+    return bytes(document.write_pdf(pdf_variant="pdf/a-3a", attachments=attachments))

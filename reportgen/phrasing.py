@@ -1,0 +1,91 @@
+"""Numbers, times and names as a reader sees them, in text and figures alike."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the command line imports this module before it needs NumPy
+    from reportgen.results.config import Config
+
+TIME_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+BASELINES = {
+    "step-mean": "the average",
+    "persistence": "repeating the last value",
+    "seasonal": "repeating the last season",
+    "ridge": "linear regression on all inputs",
+    "step-ridge": "linear regression by step",
+}
+METHODS = {"saliency": "saliency", "integrated": "integrated gradients", "permutation": "swapping"}
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    rounded = float(f"{value:.{digits}g}")
+    exponent = math.floor(math.log10(abs(rounded))) if rounded else 0
+    if not rounded:
+        text = "0"
+    elif -4 <= exponent < 12:
+        text = f"{rounded:,.{max(digits - 1 - exponent, 0)}f}"
+    else:
+        text = f"{rounded / 10.0**exponent:.{digits - 1}f}e{exponent}"
+    return text.replace("-", "−")
+
+
+def level(value: float, yardstick: float) -> str:
+    """A value with enough digits to show differences of the size of `yardstick`: 1,013.2 hPa, not 1,010."""
+    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(yardstick)) if value and yardstick > 0 else 0
+    return number(value, min(3 + extra, 9)) if extra > -3 else "0"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return ("+" if value > 0 else "") + number(value, digits)
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "–"
+    if 0 < share < 1e-4:
+        return "<0.01%"
+    return f"{100 * share:,.{0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 2}f}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('series') else 's'}"
+
+
+def time_unit(config: Config) -> tuple[int, str]:
+    """How many of which unit one step lasts."""
+    count, unit = config.step_length() or (1, "")
+    return count, TIME_UNITS.get(unit, "step")
+
+
+def duration(config: Config, steps: int, until: int | None = None) -> str:
+    count, unit = time_unit(config)
+    return plural(steps * count, unit) if until in (None, steps) else f"{steps * count:,}–{plural(until * count, unit)}"
+
+
+def target_unit(config: Config) -> str:
+    return shorten(config.target.unit, 16) or "units"
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out, since long names tend to differ at their ends. Wide characters count twice."""
+    text = " ".join(text.split())
+    while sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text) > width:
+        keep = min(len(text) - 2, width - 1)
+        text = f"{text[: keep - keep // 3].rstrip('…')}…{text[len(text) - keep // 3 :]}"
+    return text
+
+
+def spelled_out(text: str, characters: list[str]) -> str:
+    return text.translate({ord(character): f"[U+{ord(character):04X}]" for character in characters})
+
+
+def printable(text: str) -> str:
+    """Control codes would act on a terminal, and lone surrogates cannot be encoded."""
+    if text.isprintable():
+        return text
+    return spelled_out(text, [c for c in set(text) if unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t"])
