@@ -7,6 +7,7 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the command line imports this module before it needs NumPy
+    from reportgen.results.common import Estimate
     from reportgen.results.config import Config
 
 TIME_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
@@ -36,8 +37,19 @@ def number(value: float | None, digits: int = 3) -> str:
 
 def level(value: float, yardstick: float) -> str:
     """A value with enough digits to show differences of the size of `yardstick`: 1,013.2 hPa, not 1,010."""
-    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(yardstick)) if value and yardstick > 0 else 0
+    if value in (0, 1):  # flags
+        return f"{abs(value):.0f}"
+    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(yardstick)) if yardstick > 0 else 0
     return number(value, min(3 + extra, 9)) if extra > -3 else "0"
+
+
+def span(estimate: Estimate) -> str:
+    """An interval, in the fewest digits at which its ends still enclose the value as printed."""
+    if estimate.low is None or estimate.high is None:
+        return "cannot tell"
+    value = float(f"{estimate.value:.3g}")
+    digits = 2 if float(f"{estimate.low:.2g}") < value < float(f"{estimate.high:.2g}") else 3
+    return f"{number(estimate.low, digits)} to {number(estimate.high, digits)}"
 
 
 def signed(value: float, digits: int = 3) -> str:
@@ -49,7 +61,7 @@ def percent(share: float | None) -> str:
         return "–"
     if 0 < share < 1e-4:
         return "<0.01%"
-    return f"{100 * share:,.{0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 2}f}%"
+    return f"{100 * share:,.{0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 2}f}%".replace(".0%", "%")
 
 
 def plural(count: int, noun: str) -> str:

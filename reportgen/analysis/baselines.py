@@ -8,9 +8,10 @@ from scipy import ndimage
 from sklearn.linear_model import ridge_regression
 
 from reportgen.analysis.blocks import arrange
-from reportgen.analysis.study import Study, stratified
+from reportgen.analysis.study import Study
 from reportgen.probe import Inputs
 from reportgen.results.common import Array
+from reportgen.sampling import stratified
 
 Predictor = Callable[[Inputs], Array]
 

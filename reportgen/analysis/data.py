@@ -6,9 +6,10 @@ from scipy import stats
 from reportgen.analysis.accuracy import measure_accuracy, measure_calibration
 from reportgen.analysis.baselines import past_target
 from reportgen.analysis.overlap import count_shared
-from reportgen.analysis.study import Study, mean_difference, stratified
+from reportgen.analysis.study import Study, mean_difference
 from reportgen.results.common import Array
 from reportgen.results.data import Counts, Data, Drift, Example, History, Leak
+from reportgen.sampling import stratified
 
 DRIFT_VALUES = 20_000
 LEAK_WINDOWS = 2048

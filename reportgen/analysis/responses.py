@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from reportgen.analysis.study import Study, stratified
+from reportgen.analysis.study import Study
 from reportgen.probe import Edit
 from reportgen.results.common import Array, Stream
 from reportgen.results.effects import Effects
 from reportgen.results.integrated import Response
+from reportgen.sampling import stratified
 
 CURVES = 4
 POINTS = 7

@@ -3,11 +3,12 @@
 import numpy as np
 
 from reportgen.analysis.pairs import Pairs, by_feature, estimates
-from reportgen.analysis.study import Study, stratified
+from reportgen.analysis.study import Study
 from reportgen.probe import Inputs
 from reportgen.results.common import Array
 from reportgen.results.effects import Effects
 from reportgen.results.saliency import Saliency
+from reportgen.sampling import stratified
 
 RANDOM_DRAWS = 4
 RANDOM_PAIRS = 64

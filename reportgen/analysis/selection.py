@@ -10,6 +10,7 @@ from reportgen.results.effects import Driver, Effects
 from reportgen.results.selection import Agreement, Selection, Weight
 
 CLEARLY_LARGER = 2  # times
+UNEVEN = 1.5  # times an even share
 
 
 def measure_selection(study: Study, captured: dict[Stream, Array], effects: Effects) -> Selection:
@@ -34,8 +35,8 @@ def measure_selection(study: Study, captured: dict[Stream, Array], effects: Effe
     return Selection(
         weights=tuple(weights),
         agreement=agreement,
-        understated=tuple(w.feature for w in weights if tiers[w.feature] == ("high",) and w.mean < w.even),
-        overstated=tuple(w.feature for w in weights if tiers[w.feature] == ("low",) and w.mean > w.even),
+        understated=tuple(w.feature for w in weights if tiers[w.feature] == ("high",) and w.mean < w.even / UNEVEN),
+        overstated=tuple(w.feature for w in weights if tiers[w.feature] == ("low",) and w.mean > w.even * UNEVEN),
     )
 
 

@@ -13,6 +13,7 @@ from reportgen.probe import Inputs, Probe
 from reportgen.progress import Progress, silent
 from reportgen.results.common import Array, Effect, Feature, Stream
 from reportgen.results.config import Config, Settings
+from reportgen.sampling import stratified
 
 CHUNK_CELLS = 2**21  # input values handled at a time, which keeps memory flat
 
@@ -131,14 +132,6 @@ class Study:
                 "scaled as in training."
             )
         return forecasts
-
-
-def stratified(count: int, wanted: int | None, rng: np.random.Generator) -> Array:
-    """One random position from each of `wanted` equal stretches, so that the sample spans the whole period."""
-    if wanted is None or wanted >= count:
-        return np.arange(count)
-    edges = np.arange(wanted + 1) * count // wanted
-    return rng.integers(edges[:-1], edges[1:])
 
 
 def mean_difference(values: Array) -> float:

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
+import ast
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from reportgen.cli.terminal import progress_bars, say
+from reportgen.errors import InputError
 
 app = typer.Typer(
     help="Audit a trained attention forecaster, and test whether its explanations mean anything.",
@@ -21,6 +23,8 @@ app = typer.Typer(
 DemoName = StrEnum("DemoName", "building recall")
 Baseline = StrEnum("Baseline", "mean zeros")
 Gate = StrEnum("Gate", "warn fail")
+Decimal = StrEnum("Decimal", "point comma")
+DateOrder = StrEnum("DateOrder", "ymd dmy mdy")
 
 FORMATS = "A file to write: .html, .pdf, .json, .zip or .eml. Repeat it for several."
 Outputs = Annotated[
@@ -31,10 +35,6 @@ FailOn = Annotated[Gate | None, Option(help="Exit with status 1 if a check is th
 Train = Annotated[Path | None, Option(metavar="DATA", help="The training windows, for baselines and drift.")]
 Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every random choice.")]
 Audit = Annotated[Path, Argument(metavar="AUDIT", help="An archive, or a PDF report.")]
-
-
-def _columns(help_text: str) -> Any:
-    return Option(metavar="COL", help=f"{help_text} Repeat it for several.")
 
 
 @app.command()
@@ -154,3 +154,67 @@ def compare(
     from reportgen.output.reading import read
 
     deliver(lambda _: comparing.compare(read(before), read(after)), output, inputs=[before, after])
+
+
+@app.command()
+def fit(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")],
+    time: Annotated[
+        list[str], Option(metavar="COL", help="The time. Repeat it for date + hour, or year + month + day.")
+    ],
+    target: Annotated[str, Option(metavar="COL", help="What to forecast. Its past is always an input.")],
+    lookback: Annotated[int, Option(min=1, metavar="N", help="Past steps that the model sees.")],
+    horizon: Annotated[int, Option(min=1, metavar="N", help="Steps to forecast.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A folder for the model, its windows and its config.")],
+    past: Annotated[list[str] | None, Option(metavar="COL", help="An input known up to now. Repeatable.")] = None,
+    future: Annotated[list[str] | None, Option(metavar="COL", help="An input known ahead. Repeatable.")] = None,
+    static: Annotated[list[str] | None, Option(metavar="COL", help="An input fixed for a series. Repeatable.")] = None,
+    series: Annotated[list[str] | None, Option(metavar="COL", help="What tells series apart. Repeatable.")] = None,
+    missing: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="A value that means missing. Repeatable.")
+    ] = None,
+    unit: Annotated[str, Option(metavar="TEXT", help="The target's unit, for the report.")] = "",
+    steps: Annotated[int, Option(min=1, metavar="N", help="Training steps, of 32 windows each.")] = 1200,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A BaseAttentive argument. Repeatable.")
+    ] = None,
+    decimal: Annotated[Decimal | None, Option(help="The decimal mark, if the table leaves it open.")] = None,
+    date_order: Annotated[DateOrder | None, Option(help="The order in dates, if the table leaves it open.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Unless UTF-8, UTF-16 or Windows-1252.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run in DIR.")] = False,
+    seed: Seed = 0,
+    output: Annotated[
+        list[Path] | None,
+        Option("-o", "--output", metavar="FILE", help=f"{FORMATS} [default: report.html and report.pdf in DIR]"),
+    ] = None,
+    fail_on: FailOn = None,
+) -> None:
+    """Make windows from a table, train a model on them, and audit it."""
+    from reportgen import fitting
+    from reportgen.auditing import audit
+    from reportgen.cli.delivery import deliver
+    from reportgen.tables.request import Request
+
+    lists = {"time": time, "past": past, "future": future, "static": static, "series": series, "missing": missing}
+    options: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
+    options |= {"decimal": decimal and decimal.value, "date_order": date_order and date_order.value}
+    request = Request(target=target, lookback=lookback, horizon=horizon, unit=unit, encoding=encoding, **options)
+    arguments = dict(map(_assignment, overrides or ()))
+    fitting.check_folder(out, overwrite=overwrite)
+
+    def make(progress: Any) -> Any:
+        model, test, train, history, config = fitting.fit(table, request, out, arguments, steps, seed, progress)
+        return audit(model, test, train, history, config, progress=progress)
+
+    outputs = output or [out / "report.html", out / "report.pdf"]
+    deliver(make, outputs, inputs=[table, *(out / name for name in fitting.RUN_FILES)], run=out, fail_on=fail_on)
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"--set {text} has no value. Write it like --set num_heads=4.")
+    try:
+        return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+    except (ValueError, SyntaxError):
+        return name, value  # a bare word

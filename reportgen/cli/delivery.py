@@ -19,11 +19,12 @@ def deliver(
     *,
     inputs: Iterable[Path | None] = (),
     figures: Path | None = None,
+    run: Path | None = None,
     fail_on: str | None = None,
 ) -> None:
-    """The outputs are checked before `make` starts its long work."""
+    """The outputs are checked before `make` starts its long work. `run` is a folder that it will fill."""
     outputs = outputs or [Path("report.html"), Path("report.pdf")]
-    writing.check_outputs(outputs, figures)
+    writing.check_outputs(outputs, figures or run)
     for path in inputs:
         if path and path.resolve() in [output.resolve() for output in outputs]:
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
@@ -36,6 +37,6 @@ def deliver(
 
     for paragraph in plain_conclusion(document):
         say(paragraph)
-    say(f"Wrote {', '.join(str(path) for path in [*outputs, figures] if path)}")
+    say(f"Wrote {', '.join(str(path) for path in [run, *outputs, figures] if path)}")
     if fail_on and isinstance(document, Results) and any(f.status in ("fail", fail_on) for f in document.findings):
         raise typer.Exit(1)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.figures.style import BLUE, INK, LINES, MUTED
@@ -70,11 +71,11 @@ def from_zero(axes: Axes, at_least: float = 0) -> None:
     axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, at_least) or 1)
 
 
-def legend_below(figure: Figure, axes: Axes, title: str | None = None) -> None:
+def legend_below(figure: Figure, axes: Axes, title: str = "") -> None:
     handles, names = axes.get_legend_handles_labels()
-    figure.legend(
-        handles, [f"{title} {n}" if title else n for n in names], loc="outside lower center", ncols=len(names)
-    )
+    if title:  # as the first entry, to keep the legend on one line
+        handles, names = [Line2D([], [], visible=False), *handles], [title, *names]
+    figure.legend(handles, names, loc="outside lower center", ncols=len(names))
 
 
 def bars(

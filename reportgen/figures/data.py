@@ -82,14 +82,14 @@ def inputs(results: Results, window: Array) -> Figure:
     lags, title = labels.lags(results)
     grid = figure.add_gridspec(rows, columns)
     for n, name in enumerate(names):
-        axes, declared = figure.add_subplot(grid[n]), results.config.expect.get(name)
+        axes, declared = figure.add_subplot(grid[n]), results.config.expected(name)
         colour = {"low": "#8a949e", None: INK}.get(declared, TIER_COLOURS[declared])
         axes.plot(
             lags, window[:, every.index(name)], color=colour, linewidth=1.1, marker="o" if len(lags) == 1 else None
         )
         unit = labels.text(results.config.units_of(name).unit, 10)
         remarks = ", ".join(filter(None, (unit, declared and f"expected {declared}")))
-        axes.set_title(labels.name(results, name, max(12, 27 - len(remarks))) + (remarks and f" ({remarks})"), size=8.5)
+        axes.set_title(labels.name(results, name, max(12, 27 - len(remarks))) + (remarks and f" ({remarks})"), size=9)
         axes.invert_xaxis()
         charts.position_ticks(axes.xaxis, lags, 4)
         charts.few_ticks(axes.yaxis, 2)

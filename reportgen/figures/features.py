@@ -41,18 +41,18 @@ def feature_panels(
     for row in firsts:
         where = panels[-1].get_yaxis_transform()
         panels[-1].text(1.01, row, labels.STREAM_TITLES[streams[row]], transform=where, va="center", color=MUTED)
-    if declared := {results.config.expect.get(name) for name in names} - {None}:
+    if any(declared := {results.config.expected(name) for name in names}):
         handles = [
             Patch(facecolor=colour, edgecolor=MUTED, label=f"Expected {tier}" if tier else "None declared")
             for tier, colour in TIER_COLOURS.items()
-            if tier in declared or (tier is None and not set(names) <= results.config.expect.keys())
+            if tier in declared
         ]
         figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
     return figure, panels
 
 
 def colours(results: Results, names: Sequence[str]) -> list[str]:
-    declared = [results.config.expect.get(name) for name in names]
+    declared = [results.config.expected(name) for name in names]
     return [TIER_COLOURS[tier] if any(declared) else BLUE for tier in declared]
 
 

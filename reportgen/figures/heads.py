@@ -30,7 +30,7 @@ def diversity(results: Results, main: Attention) -> Figure:
     means = main.mean.mean(axis=1)
     if layer.heads <= len(LINES):
         maps.profiles(profiles, results, layer, {str(n): mean for n, mean in zip(numbers, means, strict=True)})
-        charts.legend_below(figure, profiles, "Head")
+        charts.legend_below(figure, profiles, "Head:")
     else:
         keys, relative = labels.keys(results, layer), means * layer.keys
         image = charts.heatmap(

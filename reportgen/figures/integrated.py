@@ -47,7 +47,9 @@ def by_lag(results: Results, past: Array) -> Figure:
 def waterfalls(results: Results) -> Figure:
     shown = results.integrated.waterfalls
     figure = new_figure(0.7 + 0.16 * (min(len(shown[0].parts), MOST_PARTS + 1) + 2))
-    for axes, waterfall in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
+    for axes, waterfall in zip(
+        figure.subplots(1, len(shown), squeeze=False, gridspec_kw={"wspace": 0.08})[0], shown, strict=True
+    ):
         ranked = sorted(waterfall.parts.items(), key=lambda part: -abs(part[1]))
         parts = [(labels.name(results, name, 18), value) for name, value in ranked]
         if len(parts) > MOST_PARTS + 1:

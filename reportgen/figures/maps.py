@@ -58,4 +58,4 @@ def row_profiles(figure: Figure, axes: Axes, results: Results, layer: Layer, mea
     positions, title = labels.rows(results, layer)
     chosen = charts.spread_evenly(layer.rows, most)
     profiles(axes, results, layer, {str(positions[row]): np.mean(mean[:, row], axis=0) for row in chosen})
-    charts.legend_below(figure, axes, title.split(" (")[0])
+    charts.legend_below(figure, axes, title.split(" (")[0] + ":")

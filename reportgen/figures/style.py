@@ -19,8 +19,8 @@ DPI = 200
 
 INK, MUTED, RULE = "#1c2630", "#55616d", "#dde2e7"
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
-# Dark, middling, light and empty, so that they also differ in greyscale.
-TIER_COLOURS = {"high": BLUE, "moderate": ORANGE, "low": "#d5d9dd", None: "white"}
+# Each of another lightness, so that they also differ in greyscale.
+TIER_COLOURS = {"high": BLUE, "moderate": ORANGE, "low": "#d5d9dd", None: "#8494a3"}
 LINES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dashes}
     for colour, dashes in zip(
@@ -28,15 +28,15 @@ LINES: list[dict[str, Any]] = [
     )
 ]
 STYLE: dict[Any, Any] = {
-    **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 8.5),
-    **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 8.5),
+    **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 9),
+    **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 9),
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
     **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), MUTED),
     **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width", "patch.linewidth"), 0.6),
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
     "text.parse_math": False,  # a name with dollar signs is only a name
     "text.hinting": "no_hinting",
-    "axes.titlesize": 9,
+    "axes.titlesize": 9.5,
     "axes.titleweight": 600,
     "axes.titlelocation": "left",
     "axes.titlepad": 4,
@@ -59,7 +59,7 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
     """Our settings and fonts, over matplotlib's defaults, and only for the duration. `texts` is what users wrote."""
     fallbacks = {font.name for c in typeface.foreign("".join(texts)) if (font := typeface.font_for(c))}
     faces = [
-        font_manager.FontEntry(str(path), typeface.FAMILY, weight=w, size="scalable")
+        font_manager.FontEntry(fname=str(path), name=typeface.FAMILY, weight=w, size="scalable")
         for w, path in typeface.FACES.items()
     ]
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")}

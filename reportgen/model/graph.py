@@ -22,7 +22,12 @@ THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") e
 class Graph:
     def __init__(self, build: Callable[[], None], *, parallel_ops: bool = False) -> None:
         """Trace `build`. Without `parallel_ops`, a run stays on the thread that asks for it."""
-        self._function = tf.function(build, autograph=False).get_concrete_function()
+
+        def scoped() -> None:
+            with tf.name_scope("reportgen"):  # some of the library's layer names are not valid at the root
+                build()
+
+        self._function = tf.function(scoped, autograph=False).get_concrete_function()
         self._graph = self._function.graph
         self._constants = {}
         for outside, inside in self._graph.captures:

@@ -26,10 +26,16 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader([ROOT / "templates", ROOT / "assets"]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
-    filters = (phrasing.number, phrasing.level, phrasing.signed, phrasing.percent, phrasing.plural, phrasing.shorten)
+    filters = (
+        phrasing.number,
+        phrasing.level,
+        phrasing.signed,
+        phrasing.span,
+        phrasing.percent,
+        phrasing.plural,
+        phrasing.shorten,
+    )
     environment.filters.update({function.__name__: function for function in filters}, base64=_base64)
     environment.globals.update(BASELINES=phrasing.BASELINES, METHODS=phrasing.METHODS, STATUSES=STATUSES, zip=zip)
     return environment
@@ -43,7 +49,8 @@ def _render(template: str, document: Results | Comparison, **more: Any) -> str:
     if isinstance(document, Results):
         config = document.config
         more |= {"r": document, "unit": phrasing.target_unit(config), "duration": partial(phrasing.duration, config)}
-    return phrasing.printable(_environment().get_template(template).render(document=document, **more))
+    page = _environment().get_template(template).render(document=document, **more)
+    return phrasing.printable(re.sub(r"\n\s+", "\n", page).lstrip())
 
 
 def _page(document: Results | Comparison, figures: Mapping[str, bytes], screen: bool) -> str:

@@ -78,6 +78,11 @@ class Config:
     def units_of(self, feature: str) -> Units:
         return self.features.get(feature, self.target if feature == self.target.past else Units())
 
+    def expected(self, feature: str) -> Tier | None:
+        """The tier declared for a feature, or else for its group."""
+        owners = [feature, *(group for group, members in self.groups.items() if feature in members)]
+        return next((self.expect[name] for name in owners if name in self.expect), None)
+
     def step_length(self) -> tuple[int, str] | None:
         """The time between steps as a count and a unit, such as (15, "min")."""
         if self.step is None:

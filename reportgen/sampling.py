@@ -1,0 +1,13 @@
+"""Seeded samples that span a whole period."""
+
+import numpy as np
+
+from reportgen.results.common import Array
+
+
+def stratified(count: int, wanted: int | None, rng: np.random.Generator) -> Array:
+    """One random position from each of `wanted` equal stretches, so that the sample spans the whole period."""
+    if wanted is None or wanted >= count:
+        return np.arange(count)
+    edges = np.arange(wanted + 1) * count // wanted
+    return rng.integers(edges[:-1], edges[1:])

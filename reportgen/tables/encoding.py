@@ -1,0 +1,53 @@
+"""Columns to model inputs. Scales and categories come from the training rows alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.results.common import Array
+from reportgen.results.config import Units
+
+MAX_CATEGORIES = 24
+
+
+@dataclass
+class Encoder:
+    training: Array  # mask of rows
+    units: dict[str, Units] = field(default_factory=dict)
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    uncoded: dict[str, int] = field(default_factory=dict)  # cells whose category got no input of its own
+
+    def encode(self, name: str, column: pd.Series) -> dict[str, Array]:
+        """One feature for a number, or one for each category. Gaps stay NaN."""
+        seen = column[self.training].dropna()
+        if seen.empty:
+            raise InputError(
+                f"Column {name!r} has no values in the first 70% of the period, which trains. Leave it out."
+            )
+        if column.dtype.kind == "f":
+            flag = seen.isin((0, 1)).all()
+            units = self.units[name] = (
+                Units()
+                if flag
+                else Units(offset=float(seen.mean()), scale=float(seen.std(ddof=0)) if np.ptp(seen) else 1.0)
+            )
+            return {name: ((column.to_numpy() - units.offset) / units.scale).astype("f4")}
+
+        counts = (
+            seen.value_counts()
+            .sort_index(key=lambda labels: labels.astype(str))
+            .sort_values(ascending=False, kind="stable")
+        )
+        kept = sorted(counts[counts > 0].index[:MAX_CATEGORIES])
+        if uncoded := int((column.notna() & ~column.isin(kept)).sum()):
+            self.uncoded[name] = uncoded
+        features = {f"{name}={label}": np.where(column.isna(), np.nan, column == label).astype("f4") for label in kept}
+        self.groups[name] = list(features)
+        return features
+
+    def cycle(self, name: str, angle: Array) -> dict[str, Array]:
+        features = {f"{name} (sin)": np.sin(angle).astype("f4"), f"{name} (cos)": np.cos(angle).astype("f4")}
+        self.groups[name] = list(features)
+        return features

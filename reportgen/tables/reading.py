@@ -1,0 +1,129 @@
+"""A CSV, TSV or Parquet file to typed columns under the names that the user asked for."""
+
+import codecs
+import csv
+import io
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow
+
+from reportgen.errors import InputError, brief, listed, suggest
+from reportgen.inputs import limits
+from reportgen.inputs.text import find_table, read_text
+from reportgen.results.common import Array, record
+from reportgen.tables.dates import parse_time
+from reportgen.tables.request import Request
+from reportgen.tables.values import decimal_mark, parse_values
+
+MAX_FOOTER_ROWS = 5
+
+
+@record
+class Table:
+    wall: Array  # datetime64[s], as a local clock shows it
+    offset: Array | None  # seconds ahead of UTC, if the times have a zone
+    series: pd.Series
+    values: pd.DataFrame  # float or categorical columns
+    skipped: int  # rows that are not data: repeated headers, totals and notes
+
+
+def read_table(path: Path, request: Request) -> Table:
+    limits.check_file(path, limits.TABLE_BYTES, "Keep only the series and columns that you need.")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
+    parquet = path.suffix.lower() in (".parquet", ".pq")
+    cells, separator = (_read_parquet(path), ",") if parquet else _read_csv(path, request.encoding)
+    wanted = dict.fromkeys((*request.time, *request.series, *request.inputs()))
+    columns = pd.DataFrame({name: cells.iloc[:, _find_column(name, list(cells.columns), path)] for name in wanted})
+    columns, skipped = (columns, 0) if parquet else _data_rows(columns, request.time)
+    if columns.empty:
+        raise InputError(f"{path} has no rows of data. Check that this is the right file.")
+
+    wall, offset = parse_time([columns[name] for name in request.time], request.date_order)
+    mark = request.decimal or decimal_mark(columns[request.inputs()], cells, separator)
+    values = pd.DataFrame({name: parse_values(columns[name], mark, request.missing) for name in request.inputs()})
+    if values[request.target].dtype.kind != "f":
+        example = listed(values[request.target].dropna()[:1])
+        raise InputError(f"The target {request.target!r} holds text, such as {example}. Choose a column of numbers.")
+    names = [columns[name].astype("string").fillna("") for name in request.series]
+    for name in names:
+        if (name == "").any():
+            raise InputError(
+                f"The series column {name.name!r} is empty in row {(name == '').idxmax() + 1}. Fill it in every row."
+            )
+    series = (
+        names[0].str.cat(names[1:] or None, sep=" / ")
+        if len(names) > 1
+        else names[0]
+        if names
+        else pd.Series("", columns.index)
+    )
+    return Table(wall, offset, series, values, skipped)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        frame = pd.read_parquet(path)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path} is not a readable Parquet file ({brief(error)}). Export it again.") from error
+    return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True).rename(columns=str)
+
+
+def _read_csv(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
+    """Every cell as text, indexed by line, since only the column as a whole can say what its cells mean."""
+    try:
+        text = read_text(path, encoding and codecs.lookup(encoding).name)
+    except LookupError as error:
+        raise InputError(f"{encoding!r} is not a known encoding. Give one such as cp1251 or shift_jis.") from error
+    separator, start = find_table(text)
+    above = len(text[:start].splitlines())
+    try:
+        header = next(csv.reader(io.StringIO(text[start : start + 1_000_000], newline=None), delimiter=separator), [])
+        cells = pd.read_csv(
+            io.BytesIO(text[start:].encode()),
+            sep=separator,
+            names=range(len(header) + 1),  # one spare, for rows that end in a separator
+            dtype="string[pyarrow]",
+            na_filter=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path} is not a regular table ({brief(error)}). Correct or quote that line.") from error
+    cells.index += above
+    if (surplus := cells.pop(len(header)).fillna("").str.strip() != "").any():
+        raise InputError(
+            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells that hold {separator!r}."
+        )
+    return cells.iloc[1:].fillna("").set_axis(cells.iloc[0].fillna(""), axis=1), separator
+
+
+def _find_column(name: str, header: Sequence[str], path: Path) -> int:
+    def loosely(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("-", " ").split())
+
+    for spelling in (str.strip, loosely):
+        found = [n for n, known in enumerate(header) if spelling(known) == spelling(name)]
+        if len(found) > 1:
+            raise InputError(f"{path} has {len(found)} columns named {name!r}. Rename all but one.")
+        if found:
+            return found[0]
+    garbled = "" if name.isascii() else " If the names look garbled, give the file's --encoding."
+    raise InputError(f"{path} has no column {name!r}. {suggest(name, filter(None, header))}{garbled}")
+
+
+def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:
+    """Without empty rows, comments, repeated headers, and totals or notes at the end."""
+    columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
+    columns = columns[(columns != "").any(axis=1)]
+    stamp = columns[time[0]]
+    other = (stamp.str.lower() == time[0].lower()) | stamp.str.startswith("#")
+    # A note may mention a date, but has nothing beside it.
+    tail = columns.tail(MAX_FOOTER_ROWS)
+    footer = ~tail[list(time)].apply(lambda column: column.str.contains(r"\d")).any(axis=1)
+    footer |= ((tail != "").sum(axis=1) == 1) & ~tail[time[0]].str.match(r"\d")
+    other.loc[footer.index] |= footer[::-1].cummin()[::-1].astype(bool)
+    return columns[~other], int(other.sum())

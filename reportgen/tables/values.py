@@ -1,0 +1,90 @@
+"""Cells to numbers or categories."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError
+
+Mark = Literal["point", "comma"]
+
+NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "?", ".", "inf", "-inf", "\\n"}
+FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+SPELLINGS = {
+    mark: rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:(?:[{grouping} ']\d{{3}})+|(?:{grouping}\d\d)+{grouping}\d{{3}})|\d+)(?:{decimal}\d*)?|{decimal}\d+)(?:e[+-]?\d+)?"
+    for mark, decimal, grouping in (("point", r"\.", ","), ("comma", ",", r"\."))
+}
+SAMPLED_ROWS = 2000
+
+
+def _tidy(texts: pd.Series) -> pd.Series:
+    """Without what spreadsheets put around a number."""
+    texts = texts.astype("string[pyarrow]").str.strip().str.lower().str.replace("−", "-").str.replace("’", "'")
+    texts = texts.str.replace("[\xa0\u202f\u2009]", " ", regex=True).str.replace(r" ?[$€£¥%] ?", "", regex=True)
+    return texts.str.replace(r"^\(([\d.,' ]+)\)$", r"-\1", regex=True)
+
+
+def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mark:
+    """The mark that the used columns' numbers prove or, failing that, the other columns'."""
+    doubtful = None
+    for frame in (used, whole.head(SAMPLED_ROWS)):
+        proof: dict[Mark, str] = {}
+        for name, column in frame.select_dtypes(["string", "object"]).items():
+            texts = _tidy(pd.Series(column.dropna().unique()))
+            texts = texts[texts.str.contains("[.,]")]
+            point, comma = (texts.str.fullmatch(spelling) for spelling in SPELLINGS.values())
+            proof |= {
+                m: f"{texts[only].iloc[0]} in {name!r}"
+                for m, only in (("point", point & ~comma), ("comma", comma & ~point))
+                if only.any()
+            }  # type: ignore[misc]
+            if frame is used and (both := texts[point & comma]).size:
+                doubtful = (name, both.iloc[0])
+        if len(proof) == 1:
+            return next(iter(proof))
+        if proof and frame is used:
+            raise InputError(f"The table mixes decimal marks: {' and '.join(proof.values())}. Use one throughout.")
+    if doubtful and not (separator == "," and "." in doubtful[1]):
+        raise InputError(
+            f"{doubtful[1]} in column {doubtful[0]!r} could be a fraction or a number in the thousands. "
+            "Give --decimal point or --decimal comma."
+        )
+    return "point"
+
+
+def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.Series:
+    """Floats if most cells are numbers, else categories. In a column of words, "None" is a word."""
+    sentinels = pd.to_numeric(
+        pd.Series([value.replace(",", ".") for value in missing], dtype=object), errors="coerce"
+    ).dropna()
+    if column.dtype.kind in "fiub":
+        numbers = column.astype("float64")
+        return numbers.mask(
+            numbers.isin(sentinels.astype(column.dtype if column.dtype == "float32" else float)) | np.isinf(numbers)
+        )
+
+    codes, distinct = pd.factorize(column.astype("string[pyarrow]").fillna("").str.strip())
+    texts, counts = pd.Series(distinct), np.bincount(codes)
+    declared = texts.str.lower().isin(["", *(value.lower() for value in missing)])
+    tidy = _tidy(texts)
+    absent = declared | tidy.isin(NO_NUMBER)
+    if tidy[~absent].isin(FLAGS).all():
+        tidy = tidy.replace(FLAGS)
+    numeric = (tidy.str.fullmatch(SPELLINGS[mark]) & ~absent).to_numpy(bool)
+    words = ~numeric & ~absent.to_numpy(bool)
+    if counts[words].sum() > counts[numeric].sum():
+        # Spellings that differ only in case are one category, shown as it first appears.
+        labels = texts.groupby(texts.str.casefold()).transform("first").mask(declared)
+        return pd.Series(pd.Categorical(labels.astype(object)).take(codes), column.index)
+    if words.any():
+        first = int(words[codes].argmax())
+        raise InputError(
+            f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has {texts[codes[first]][:40]!r}. "
+            "Correct it or, if it means that the value is missing, name it with --missing."
+        )
+    plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
+    parsed = plain.str.replace(",", ".").astype("Float64").astype("float64")
+    return pd.Series(parsed.mask(parsed.isin(sentinels) | np.isinf(parsed)).to_numpy()[codes], column.index)
