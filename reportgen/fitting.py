@@ -83,7 +83,8 @@ def _train(windowed: Windowed, recipe: Recipe, validation: Array, progress: Prog
         raise InputError(f"The BaseAttentive argument {name!r} cannot be set. {remedy}")
 
     starts, notes = windowed.parts["training"], []
-    for attempt in (recipe, replace(recipe, rate=recipe.rate / 3, seed=recipe.seed + 1)):
+    # Absolute error rightly gives a constant for a target that is mostly zero, so the second attempt squares it.
+    for attempt in (recipe, replace(recipe, rate=recipe.rate / 3, loss="mse", seed=recipe.seed + 1)):
         trained = train(
             attempt, lambda rows: windowed.take(starts[rows]), len(starts), windowed.take(validation), progress
         )
@@ -91,7 +92,7 @@ def _train(windowed: Windowed, recipe: Recipe, validation: Array, progress: Prog
             break
         notes.append(f"Training at a learning rate of {attempt.rate:.2g} collapsed to a nearly constant forecast.")
     if len(notes) == 1:
-        notes[0] += " The audited model is a second attempt, at a third of that rate."
+        notes[0] += " The audited model is a second attempt, at a third of that rate and on squared error."
     return saved_bytes(trained.model), json.dumps(trained.history, indent=1).encode(), notes
 
 

@@ -56,12 +56,28 @@ def signed(value: float, digits: int = 3) -> str:
     return ("+" if value > 0 else "") + number(value, digits)
 
 
-def percent(share: float | None) -> str:
+def fixed(value: float, yardstick: float, sign: str = "") -> str:
+    """For a column: decimals that resolve a thousandth of `yardstick`, and no more."""
+    decimals = max(3 - math.floor(math.log10(2 * yardstick)), 0) if yardstick > 0 else 3
+    if decimals > 8:
+        return number(value, 2)
+    return f"{value:{sign if round(value, decimals) else ''}z,.{decimals}f}".replace("-", "−")
+
+
+def decimal(value: float, decimals: int, beside: float | None = None) -> str:
+    """Gains digits where rounding would make it look equal to the threshold `beside`."""
+    while beside not in (None, value) and decimals < 6 and f"{value:.{decimals}f}" == f"{beside:.{decimals}f}":
+        decimals += 1
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float | None, beside: float | None = None) -> str:
     if share is None:
         return "–"
     if 0 < share < 1e-4:
         return "<0.01%"
-    return f"{100 * share:,.{0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 2}f}%".replace(".0%", "%")
+    decimals = 0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 2
+    return decimal(100 * share, decimals, beside and 100 * beside).removesuffix(".0") + "%"
 
 
 def plural(count: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Any
+from typing import Any, Literal
 
 from reportgen.results.common import record
 
@@ -24,7 +24,8 @@ ARGUMENTS: Mapping[str, Any] = {
 @record
 class Recipe:
     arguments: Mapping[str, Any] = field(default_factory=lambda: ARGUMENTS)  # for the constructor, besides the sizes
-    steps: int = 1200
+    steps: int = 2400
+    loss: Literal["mae", "mse"] = "mae"  # the audit judges by absolute error; quantile models use the pinball loss
     batch: int = 32
     rate: float = 1e-3
     warm_up: int = 100  # steps, followed by cosine decay; 0 keeps the rate constant

@@ -174,7 +174,7 @@ def fit(
         list[str] | None, Option(metavar="VALUE", help="A value that means missing. Repeatable.")
     ] = None,
     unit: Annotated[str, Option(metavar="TEXT", help="The target's unit, for the report.")] = "",
-    steps: Annotated[int, Option(min=1, metavar="N", help="Training steps, of 32 windows each.")] = 1200,
+    steps: Annotated[int, Option(min=1, metavar="N", help="Training steps, of 32 windows each.")] = 2400,
     overrides: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A BaseAttentive argument. Repeatable.")
     ] = None,

@@ -31,6 +31,7 @@ def quarters(results: Results, layer: Layer, gap: MapGap) -> Figure:
     charts.mark_signs(both, difference, x[0], y[0], limit)
     charts.colour_bar(figure, image, both, "Difference")
     both.set(title="Top minus bottom", yticks=[])
+    both.spines[:].set_visible(True)  # no difference is white
     low.set_yticks([])
     maps.name_axes(figure, results, layer)
     return figure

@@ -76,5 +76,7 @@ def past_map_height(results: Results) -> float:
 
 
 def past_floor(results: Results) -> float:
-    """What each step would get if a high-tier effect were spread evenly over the past."""
-    return results.config.thresholds.high_tier * results.effects.spread / results.data.lookback or 1.0
+    """The top of the scale at the least, so that an ignored past does not look like a pattern."""
+    ignored = results.finding("uses-history").status == "warn"
+    thresholds = results.config.thresholds
+    return thresholds.high_tier * results.effects.spread / (4 if ignored else results.data.lookback) or 1.0

@@ -65,8 +65,11 @@ def waterfalls(results: Results) -> Figure:
         amounts = [phrasing.level(value, size) for value in values]
         amounts = [amount if amount == "0" or amount.startswith("−") else f"+{amount}" for amount in amounts]
         start, end = (phrasing.level(value, size) for value in (waterfall.start, waterfall.forecast))
+        room = 6 + 4.5 * max(map(len, [start, *amounts, end]))  # points
         for row, amount in enumerate([start, *amounts, end]):
-            axes.text(1.3, row, amount, transform=axes.get_yaxis_transform(), ha="right", va="center")
+            axes.annotate(
+                amount, (1, row), (room, 0), axes.get_yaxis_transform(), "offset points", ha="right", va="center"
+            )
         axes.set_yticks(rows, ["Reference", *(name for name, _ in parts), "Forecast"])
         axes.tick_params(axis="y", length=0)
         kind, ahead = results.data.examples[waterfall.example].kind, phrasing.duration(results.config, waterfall.step)

@@ -40,7 +40,7 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
     progress("Training", 0)
     keras.utils.set_random_seed(recipe.seed)
     model = _build(recipe.arguments, validation)
-    steps = _Steps(model, validation, recipe.batch)
+    steps = _Steps(model, validation, recipe)
     weights = keras.Variable(np.concatenate([variable.numpy().ravel() for variable in model.trainable_variables]))
     rate: Any = recipe.rate
     if recipe.warm_up:
@@ -101,8 +101,9 @@ def _shuffled(count: int, recipe: Recipe) -> Iterator[Array]:
 class _Steps:
     """The traced training and validation steps, and the model's other state: random seeds and batch statistics."""
 
-    def __init__(self, model: Any, sample: Batch, batch: int) -> None:
-        self.model, self.batch = model, batch
+    def __init__(self, model: Any, sample: Batch, recipe: Recipe) -> None:
+        batch = recipe.batch
+        self.model, self.batch, self.loss = model, batch, tf.abs if recipe.loss == "mae" else tf.square
         self.sizes = [int(np.prod(variable.shape)) for variable in model.trainable_variables]
         others = model.non_trainable_variables
         values = [variable.numpy() for variable in others]
@@ -137,10 +138,10 @@ class _Steps:
         self.state: dict[str, Array] = {}
 
     def _scores(self, forecast: Any) -> tuple[Any, Any]:
-        """The loss (squared error, or pinball for quantiles) and the MAE."""
+        """The loss and the MAE."""
         levels = np.array(self.model.spec.quantiles, "f4")
         errors = self.target - tf.reshape(forecast, (*self.target.shape[:2], -1))
-        losses = tf.maximum(levels * errors, (levels - 1) * errors) if len(levels) else tf.square(errors)
+        losses = tf.maximum(levels * errors, (levels - 1) * errors) if len(levels) else self.loss(errors)
         middle = int(np.abs(levels - 0.5).argmin()) if len(levels) else 0
         loss, mae = tf.reduce_mean(losses, axis=(1, 2)), tf.reduce_mean(tf.abs(errors[..., middle]), axis=1)
         return tf.reduce_sum(loss * self.shares), tf.reduce_sum(mae * self.shares)

@@ -31,6 +31,8 @@ def _environment() -> jinja2.Environment:
         phrasing.number,
         phrasing.level,
         phrasing.signed,
+        phrasing.fixed,
+        phrasing.decimal,
         phrasing.span,
         phrasing.percent,
         phrasing.plural,
