@@ -13,7 +13,7 @@ def compare(before: Results, after: Results) -> Comparison:
     same_quantity = _quantity(before) == _quantity(after)
     old, new = (results.data.accuracy for results in pair)
     mae, bias = (
-        _change(old and getattr(old, name), new and getattr(new, name), None if same_quantity else "cannot-tell")
+        _change(getattr(old, name, None), getattr(new, name, None), None if same_quantity else "cannot-tell")
         for name in ("mae", "bias")
     )
     was, now = ({(f.check, f.subject): f.status for f in results.findings} for results in pair)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from reportgen.auditing import audit
 from reportgen.errors import InputError
@@ -30,7 +31,7 @@ def mismatched_numbers(
     """Run the audit again with its own config and settings, and name what does not reproduce."""
     if not model or not data:
         raise InputError("Recomputing needs the model and the data. Add --model and --data.")
-    options = asdict(results.settings) | {"windows": results.settings.windows or "all"}
+    options: dict[str, Any] = asdict(results.settings) | {"windows": results.settings.windows or "all"}
     again = audit(model, data, train, config=asdict(results.config), progress=progress, **options)
     # Without the training data, whatever was derived from it is out of reach.
     complete = bool(train) or results.provenance.train is None
@@ -49,7 +50,8 @@ def mismatched_numbers(
         statuses = {(found.check, found.subject): found.status for found in again.findings}
         for found in results.findings:
             if (status := statuses.get((found.check, found.subject), "absent")) != found.status:
-                yield f"The check {found.check} {found.subject or ''} is {found.status} in the audit, but {status} when recomputed."
+                name = f"{found.check} ({found.subject})" if found.subject else found.check
+                yield f"The check {name} is {found.status} in the audit, but {status} when recomputed."
 
 
 def _numbers(results: Results, with_training: bool) -> dict[str, dict[str, float | None]]:

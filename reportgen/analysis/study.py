@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -89,7 +90,8 @@ class Study:
     ) -> list[Effect]:
         """Summarise `probe.vary` over whole rounds of the audited windows. `donors` gave the swapped values."""
         count, rounds = len(self.rows), len(rows) // len(self.rows)
-        per_row, per_step = [], np.zeros(1)
+        per_row = []
+        per_step: Any = 0.0
         for place, change in batches:
             change = change * np.float64(self.scale)
             errors = 0.0 if self.errors is None else self.errors[self.rows[rows[place]]]

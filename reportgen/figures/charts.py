@@ -55,7 +55,7 @@ def colour_bar(figure: Figure, image: AxesImage, axes: Any, title: str) -> None:
     bar = figure.colorbar(
         image, ax=axes, label=title, pad=0.015, fraction=0.03, aspect=8 * height, ticks=MaxNLocator(4)
     )
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def lines(axes: Axes, x: Scale, series: dict[str, Array], y_title: str = "") -> None:

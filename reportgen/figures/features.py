@@ -72,7 +72,7 @@ def past_map(axes: Axes, results: Results, values: Array, title: str) -> None:
 
 
 def past_map_height(results: Results) -> float:
-    return ROW_HEIGHT * np.clip(len(results.names("dynamic")), 6, MOST_MAP_ROWS).item()  # type: ignore[no-any-return]
+    return ROW_HEIGHT * np.clip(len(results.names("dynamic")), 6, MOST_MAP_ROWS).item()
 
 
 def past_floor(results: Results) -> float:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from reportgen import phrasing
 from reportgen.figures import charts, features, labels
@@ -75,6 +76,8 @@ def waterfalls(results: Results) -> Figure:
         kind, ahead = results.data.examples[waterfall.example].kind, phrasing.duration(results.config, waterfall.step)
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=labels.unit(results), title=f"{kind.capitalize()}, {ahead} ahead")
         charts.few_ticks(axes.xaxis, 3)
+        if np.abs(edges).max() >= 1e4:  # long numbers would run into each other
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 
 
@@ -90,6 +93,6 @@ def responses(results: Results) -> Figure:
         axes.set_xlabel(labels.text(results.config.units_of(response.feature).unit, 20) or "Value")
         charts.few_ticks(axes.xaxis, 3, whole=len(response.values) == 2)
         charts.few_ticks(axes.yaxis)
-    panels[0].set_ylabel(f"Forecast ({labels.unit(results)})")
+    panels[0].set_ylabel(f"Forecast\n({labels.unit(results)})")
     charts.legend_below(figure, panels[0])
     return figure

@@ -2,13 +2,11 @@
 
 from functools import partial
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from reportgen.figures import charts, features, labels
 from reportgen.figures.style import new_figure
 from reportgen.results import Results
-from reportgen.results.common import Array
 
 
 def plan(results: Results) -> charts.Plan:

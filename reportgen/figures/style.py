@@ -62,7 +62,9 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
         font_manager.FontEntry(fname=str(path), name=typeface.FAMILY, weight=w, size="scalable")
         for w, path in typeface.FACES.items()
     ]
-    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")}
+    defaults: dict[Any, Any] = {
+        key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")
+    }
     font_manager.fontManager.ttflist.extend(faces)
     try:
         with mpl.rc_context({**defaults, **STYLE, "font.family": [typeface.FAMILY, *sorted(fallbacks)]}):

@@ -114,7 +114,7 @@ def _convert(value: Any, kind: Any, key: str) -> Any:
     accepted, wanted = SCALARS[kind]
     if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
         raise wrong(wanted)
-    if kind is float and not math.isfinite(kind(value)):
+    if isinstance(value, Real) and not math.isfinite(value):
         raise wrong("finite")
     return kind(value)
 

@@ -160,9 +160,7 @@ def _choose(found: Shapes, label: str) -> list[str]:
 
 
 def _as_float(values: Array, key: str, label: str) -> Array:
-    problem = (
-        f"{key!r} in {label} holds {values.dtype.name} values, not real numbers. Encode them as the model saw them."
-    )
+    problem = f"{key!r} in {label} holds {values.dtype.name} values, not real numbers. Encode them as in training."
     if values.dtype.kind not in "fiubO":
         raise InputError(problem)
     try:

@@ -1,13 +1,15 @@
 """How to hand the three streams to a model, and whether the data fits it. The library itself checks neither."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.errors import InputError, brief
+from reportgen.errors import InputError, brief, listed
 from reportgen.inputs.windows import Windows
 from reportgen.model.runtime import BaseAttentiveV2, keras
+from reportgen.model.structure import find_cores, walk
 from reportgen.results.common import STREAMS, Stream, record
 from reportgen.results.config import Config
 
@@ -15,7 +17,11 @@ Shape = tuple[int | None, ...]
 Form = Literal["single", "list", "dict", "keywords"]
 Recorded = tuple[Form, list[tuple[str, Shape | None]]]  # each argument's name, and its shape without the batch axis
 
-HINTS: dict[Stream, tuple[str, ...]] = {"future": ("futur", "known"), "dynamic": ("dyn", "past", "hist")}
+HINTS: dict[Stream, tuple[str, ...]] = {
+    "static": ("stat",),
+    "future": ("futur", "known"),
+    "dynamic": ("dyn", "past", "hist"),
+}
 
 
 @record
@@ -53,8 +59,13 @@ def match_signature(model: Any, build_config: Mapping[str, Any] | None, windows:
     if isinstance(model, BaseAttentiveV2):
         form: Form = "list"
         slots = _core_slots(model, recorded, windows.lookback)
+    elif len(names := _required_arguments(model)) > 1 and (not recorded or recorded[0] != "keywords"):
+        form, slots = "keywords", _by_name(names, recorded[1][0][1] if recorded else None, given)
     elif recorded:
         form, slots = recorded[0], _assign(recorded[1], given)
+    elif cores := list(find_cores(walk(model)).values()):
+        empty = {"static": (0,), "future": (cores[0].spec.forecast_horizon, 0)}
+        form, slots = "list", [Slot(s, s, None) if s in given else Slot(s, None, empty[s]) for s in STREAMS]
     else:
         form = "list" if len(given) > 1 else "single"
         slots = [Slot(stream, stream, None) for stream in given]
@@ -97,6 +108,26 @@ def _recorded(model: Any, build_config: Mapping[str, Any]) -> Recorded | None:
     if isinstance(inputs, keras.KerasTensor) or any(isinstance(size, int) for size in inputs):
         return "single", [("", trimmed(inputs))]
     return "list", [(getattr(item, "name", ""), trimmed(item)) for item in inputs]
+
+
+def _required_arguments(model: Any) -> list[str]:
+    parameters = inspect.signature(model.call).parameters.values()
+    required = (p for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD)
+    return [parameter.name for parameter in required if parameter.name not in ("training", "mask")]
+
+
+def _by_name(names: list[str], first_shape: Shape | None, given: Mapping[Stream, Shape]) -> list[Slot]:
+    """For a `call` with one argument a stream, of which Keras records only the first one's shape."""
+    hinted = {name: stream for name in names for stream in given if any(hint in name.lower() for hint in HINTS[stream])}
+    others = (stream for stream in given if stream not in hinted.values())
+    streams = [hinted.get(name) or next(others, None) for name in names]
+    if None in streams or len(set(streams)) < len(streams):
+        raise InputError(
+            f"The model's call takes {listed(names)}, and the data has {listed(given)}. Give one stream for each "
+            "argument, or wrap it in a Keras model that takes [static, dynamic, future]."
+        )
+    shapes = [first_shape, *[None] * (len(names) - 1)]
+    return list(map(Slot, names, streams, shapes))
 
 
 def _core_slots(core: Any, recorded: Recorded | None, lookback: int) -> list[Slot]:

@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from reportgen.inputs.windows import Windows
 from reportgen.model.calling import first_call
 from reportgen.model.describing import describe_core, describe_layer
 from reportgen.model.graph import in_parallel
+from reportgen.model.interventions import Interventions
 from reportgen.model.loading import UNBUILT, Loaded
 from reportgen.model.outputs import Layout, read_layout
 from reportgen.model.structure import find_cores, walk
@@ -53,11 +54,8 @@ class KerasProbe:
         self.horizon, self.explained = layout.horizon, layout.quantile_index
         attention = trace.taps.attention
         self._open = {tap.gates.name: np.ones(tap.gates.shape, "f4") for tap in attention}
-        self._uniform = {name: gates * np.float32([[0], [1]]) for name, gates in self._open.items()}
-        # The encoding of the past is most of the work, and most interventions leave it as it is.
-        later = [tensor for stream, tensor in trace.inputs.items() if stream != "dynamic"]
-        later += [tap.gates for tap in attention if tap.site.role != "encoder"]
-        self._encoded_past = trace.graph.frontier(trace.forecast, trace.inputs["dynamic"], later)
+        self._uniform = {name: gates * np.array([[0], [1]], "f4") for name, gates in self._open.items()}
+        self._interventions = Interventions(trace)
 
         feeds = self._feeds(windows.inputs, np.linspace(0, len(windows) - 1, self.batch).astype(int))
         scores = [tap.scores for tap in attention]
@@ -75,7 +73,7 @@ class KerasProbe:
 
     def forecast(self, inputs: Inputs) -> Array:
         def work(rows: slice) -> Array:
-            return self._base(self._feeds(inputs, rows))[0][: rows.stop - rows.start]
+            return np.asarray(self._run(self._trace.forecast, self._feeds(inputs, rows))[: rows.stop - rows.start])
 
         return np.concatenate(list(self._batches(work, len(inputs["dynamic"]))))
 
@@ -119,15 +117,8 @@ class KerasProbe:
 
     def vary(self, inputs: Inputs, rows: Array, changes: Sequence[Edit | Gate]) -> Iterator[tuple[slice, Array]]:
         def work(place: slice) -> tuple[slice, Array]:
-            count, feeds = place.stop - place.start, self._feeds(inputs, rows[place])
-            base, past = self._base(feeds)
-            changed = np.empty((len(changes), count, self.horizon), "f4")
-            for n, change in enumerate(changes):
-                altered = feeds | self._altered(change, feeds, place)
-                if self._keeps_past(change):
-                    altered |= past
-                changed[n] = (self._run(self._trace.forecast, altered) - base)[:count, :, self.explained]
-            return place, changed
+            changed = self._interventions.run(self._feeds(inputs, rows[place]), changes, place)
+            return place, changed[:, : place.stop - place.start, :, self.explained]
 
         return self._batches(work, len(rows))
 
@@ -143,33 +134,9 @@ class KerasProbe:
             feeds[tensor.name] = values if len(values) == self.batch else np.resize(values, tensor.shape)
         return feeds
 
-    def _base(self, feeds: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
-        forecast, past = self._run((self._trace.forecast, {t.name: t for t in self._encoded_past}), feeds)
-        return forecast, past
-
-    def _altered(self, change: Edit | Gate, feeds: dict[str, Array], place: slice) -> dict[str, Array]:
-        if isinstance(change, Gate):
-            name = self._trace.taps.attention[change.layer].gates.name
-            if change.head is None:
-                return {name: self._uniform[name]}
-            gates = self._open[name].copy()
-            gates[1, change.head] = 0
-            return {name: gates}
-        altered = {}
-        for stream in change.columns:
-            name = self._trace.inputs[stream].name
-            altered[name] = feeds[name].copy()
-            change.apply(stream, altered[name][: place.stop - place.start], place)
-        return altered
-
-    def _keeps_past(self, change: Edit | Gate) -> bool:
-        return (
-            self.layers[change.layer].role != "encoder" if isinstance(change, Gate) else "dynamic" not in change.columns
-        )
-
     def _compare(self, windows: Windows, plain: Array) -> float:
         """The graph's largest departure from the model's own answer, with the windows in another order and batch."""
-        traced = self.forecast(windows.take(np.arange(len(plain))[::-1]))[::-1]
+        traced = self.forecast(windows.take(np.r_[np.arange(len(plain))[::-1], 0, 0]))[::-1][2:]
         change = float(np.abs(traced - plain).max())
         if change > FAITHFUL * np.abs(plain).max() + 1e-6:  # a NaN passes here, and the analysis names its window
             raise InputError(

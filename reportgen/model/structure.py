@@ -77,5 +77,5 @@ def find_attention(layers: Mapping[str, Any]) -> list[AttentionSite]:
     for path, layer in layers.items():
         if isinstance(layer, keras.layers.MultiHeadAttention) and layer.built:
             name, role, core = known.get(id(layer), (f"model.{path}" if path in ROLES else path, "other", None))
-            sites.append(AttentionSite(name, role, layer, core))  # type: ignore[arg-type]
+            sites.append(AttentionSite(name, role, layer, core))
     return sites

@@ -27,7 +27,7 @@ class StreamTap:
     stream: Stream
     received: Any
     weights: Any  # selection weights, or None
-    encodings: list[Any]  # each feature's own, before selection mixes them
+    encodings: Any  # (batch, [time,] features, units): each feature's own, before selection mixes them; or None
 
 
 @dataclass
@@ -94,19 +94,19 @@ def _tap_stream(taps: Taps, core: Any, stream: Stream, graph: Any) -> None:
     selection = part(processor, "_vsn")
     encodings: list[Any] = []
 
-    def encode(call: Any, *args: Any, **kwargs: Any) -> Any:
-        encodings.append(call(*args, **kwargs))
-        return encodings[-1]
+    def weigh(call: Any, stacked: Any, **kwargs: Any) -> Any:
+        encodings.append(stacked)
+        return call(stacked, **kwargs)
 
     def process(call: Any, received: Any, **kwargs: Any) -> Any:
         encodings.clear()
         output = call(received, **kwargs)
         if received.graph is graph:
             weights = part(selection, "variable_importances_")
-            taps.streams.append(StreamTap(core, stream, received, weights, list(encodings)))
+            taps.streams.append(StreamTap(core, stream, received, weights, encodings[0] if encodings else None))
         return output
 
     if processor is not None:
         _wrap(processor, process)
-        for network in part(selection, "single_variable_grns") or ():
-            _wrap(network, encode)
+    if selection is not None:
+        _wrap(selection.variable_importance_dense, weigh)

@@ -15,7 +15,7 @@ from reportgen.model.structure import find_attention
 from reportgen.model.taps import tapped
 
 BATCH_BYTES = 2**28
-LARGEST_BATCH = 128
+EFFICIENT_BATCH, LARGEST_BATCH = 16, 128
 TENSORS_PER_CELL = 30  # that a gradient keeps for each input value, measured on BaseAttentive
 
 
@@ -29,7 +29,9 @@ def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows, horizo
         for site in find_attention(layers)
     )
     window_bytes = 4 * (TENSORS_PER_CELL * cells * width + 6 * scores)
-    return int(2 ** np.clip(np.floor(np.log2(BATCH_BYTES / window_bytes)), 1, np.log2(LARGEST_BATCH)))
+    fitting = BATCH_BYTES / window_bytes
+    # A long LSTM spends its time stepping, whatever the batch, so small batches may take more memory.
+    return int(2 ** np.floor(np.log2(np.clip(max(fitting, min(4 * fitting, EFFICIENT_BATCH)), 2, LARGEST_BATCH))))
 
 
 class Trace:

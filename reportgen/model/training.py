@@ -60,11 +60,11 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
             update(gradient)
             recent += [scores] * len(rows)
             if step % recipe.validate_every == 0 or step == recipe.steps:
-                forecast, scores = steps.evaluate(weights.numpy(), validation)
-                for curve, value in zip(history.values(), (step, *np.mean(recent, axis=0), *scores), strict=True):
+                forecast, tested = steps.evaluate(weights.numpy(), validation)
+                for curve, value in zip(history.values(), (step, *np.mean(recent, axis=0), *tested), strict=True):
                     curve.append(float(value))
-                if best is None or scores[0] < best[0] or not recipe.keep_best:
-                    best = scores[0], weights.numpy(), dict(steps.state), forecast
+                if best is None or tested[0] < best[0] or not recipe.keep_best:
+                    best = tested[0], weights.numpy(), dict(steps.state), forecast
                 recent = []
             progress("Training", step / recipe.steps)
     assert best is not None  # the last step is always validated

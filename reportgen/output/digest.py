@@ -16,7 +16,7 @@ FORMAT = 1
 
 def to_json(document: Results | Comparison) -> bytes:
     def plain(value: Any) -> Any:
-        return np.where(np.isnan(value), None, value).tolist() if isinstance(value, np.ndarray) else asdict(value)
+        return value.tolist() if isinstance(value, np.ndarray) else asdict(value)
 
     tree = digest(document) if isinstance(document, Results) else {"format": FORMAT, **asdict(document)}
     return (json.dumps(tree, indent=1, allow_nan=False, default=plain) + "\n").encode()
@@ -84,8 +84,8 @@ def _measure(key: str, estimate: Estimate | None) -> dict[str, Any]:
 def _swap(driver: Driver) -> dict[str, Any]:
     effect = driver.effect
     return {
-        **_measure("permutation", effect and effect.shift),
-        **_measure("mae_change", effect and effect.mae_change),
+        **_measure("permutation", effect.shift if effect else None),
+        **_measure("mae_change", effect.mae_change if effect else None),
         "tier": driver.tier,
         "permutation_by_step": effect and effect.by_step,
         "mae_change_by_step": effect and effect.mae_change_by_step,

@@ -1,4 +1,4 @@
-"""A draft email. It has no sender, recipient or message id: those name a person or a host, and the mail program adds them."""
+"""A draft email. The mail program adds sender and message id, which would name a person and a host."""
 
 from email.header import Header
 from email.mime.application import MIMEApplication

@@ -25,7 +25,7 @@ def load_weasyprint() -> ModuleType:
         raise InputError(
             f"A PDF needs the Pango library. Run: {command}. Or ask for HTML only: -o report.html"
         ) from error
-    return weasyprint  # type: ignore[no-any-return]
+    return weasyprint
 
 
 def to_pdf(page: str, created: str, archive: bytes | None) -> bytes:

@@ -31,6 +31,6 @@ def _attached(content: bytes, path: Path) -> bytes:
         raise InputError(f"{path} is a truncated or damaged PDF ({brief(error)}). {archive.ANOTHER_COPY}") from error
     if not attached:
         raise InputError(
-            f"{path} has no {ATTACHMENT} attached. Printing or saving a PDF again can drop attachments; use the original."
+            f"{path} has no {ATTACHMENT} attached. Printing or saving a PDF again can drop it; use the original."
         )
     return attached[0]

@@ -88,7 +88,7 @@ def _merge(values: pd.DataFrame, series: Array, ticks: Array, target: str) -> tu
     if conflicts > MAX_CONFLICTS * len(merged):
         raise InputError(
             f"{conflicts:,} of the {len(merged):,} times have several different values of {target!r}. "
-            "If the table holds several series, name them with --series. If the hour has its own column, add it as --time."
+            "If the table holds several series, name them with --series; if the hour has a column, add it as --time."
         )
     return merged, conflicts
 

@@ -96,7 +96,7 @@ def _read_csv(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
     cells.index += above
     if (surplus := cells.pop(len(header)).fillna("").str.strip() != "").any():
         raise InputError(
-            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells that hold {separator!r}."
+            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells with {separator!r}."
         )
     return cells.iloc[1:].fillna("").set_axis(cells.iloc[0].fillna(""), axis=1), separator
 
@@ -119,6 +119,8 @@ def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame
     """Without empty rows, comments, repeated headers, and totals or notes at the end."""
     columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
     columns = columns[(columns != "").any(axis=1)]
+    if columns.empty:
+        return columns, 0
     stamp = columns[time[0]]
     other = (stamp.str.lower() == time[0].lower()) | stamp.str.startswith("#")
     # A note may mention a date, but has nothing beside it.

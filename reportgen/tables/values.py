@@ -13,9 +13,11 @@ Mark = Literal["point", "comma"]
 
 NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "?", ".", "inf", "-inf", "\\n"}
 FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-SPELLINGS = {
-    mark: rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:(?:[{grouping} ']\d{{3}})+|(?:{grouping}\d\d)+{grouping}\d{{3}})|\d+)(?:{decimal}\d*)?|{decimal}\d+)(?:e[+-]?\d+)?"
-    for mark, decimal, grouping in (("point", r"\.", ","), ("comma", ",", r"\."))
+# Digits, plain or grouped in threes or the Indian way; then a fraction and an exponent. G and D stand for the marks.
+NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:(?:[G ']\d{3})+|(?:G\d\d)+G\d{3}))(?:D\d*)?|D\d+)(?:e[+-]?\d+)?"
+SPELLINGS: dict[Mark, str] = {
+    "point": NUMBER.replace("G", ",").replace("D", r"\."),
+    "comma": NUMBER.replace("G", r"\.").replace("D", ","),
 }
 SAMPLED_ROWS = 2000
 
@@ -35,13 +37,11 @@ def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mar
         for name, column in frame.select_dtypes(["string", "object"]).items():
             texts = _tidy(pd.Series(column.dropna().unique()))
             texts = texts[texts.str.contains("[.,]")]
-            point, comma = (texts.str.fullmatch(spelling) for spelling in SPELLINGS.values())
-            proof |= {
-                m: f"{texts[only].iloc[0]} in {name!r}"
-                for m, only in (("point", point & ~comma), ("comma", comma & ~point))
-                if only.any()
-            }  # type: ignore[misc]
-            if frame is used and (both := texts[point & comma]).size:
+            fits = {mark: texts.str.fullmatch(spelling) for mark, spelling in SPELLINGS.items()}
+            either = fits["point"] & fits["comma"]
+            for mark, fitting in fits.items():
+                proof |= {mark: f"{text} in {name!r}" for text in texts[fitting & ~either][:1]}
+            if frame is used and (both := texts[either]).size:
                 doubtful = (name, both.iloc[0])
         if len(proof) == 1:
             return next(iter(proof))
@@ -82,8 +82,8 @@ def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.
     if words.any():
         first = int(words[codes].argmax())
         raise InputError(
-            f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has {texts[codes[first]][:40]!r}. "
-            "Correct it or, if it means that the value is missing, name it with --missing."
+            f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has "
+            f"{texts[codes[first]][:40]!r}. Correct it or, if it means that the value is missing, name it with --missing."
         )
     plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
     parsed = plain.str.replace(",", ".").astype("Float64").astype("float64")

@@ -1,0 +1,31 @@
+import os
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import pytest
+from hypothesis import settings
+
+from tests import extreme, toy
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def sound():
+    """The audit of a NumPy model that passes every check."""
+    return toy.audit(
+        toy.Toy(quantiles=(0.1, 0.5, 0.9)), config=toy.CONFIG, train=toy.windows(seed=1), history=toy.HISTORY
+    )
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def wide():
+    return extreme.audit()

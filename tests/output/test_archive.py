@@ -1,0 +1,122 @@
+import dataclasses
+import io
+import json
+import typing
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import reportgen
+from reportgen.output import archive
+from reportgen.output.digest import to_json
+from reportgen.results import Results
+from tests import toy
+from tests.output.reading import words
+
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.zip"
+
+
+def anything(kind):
+    """Any value of a results type, whether or not an audit could produce it."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if dataclasses.is_dataclass(kind):
+        return st.builds(kind, **{name: anything(hint) for name, hint in typing.get_type_hints(kind).items()})
+    if origin is tuple:
+        return st.lists(anything(parts[0]), max_size=1).map(tuple) if ... in parts else st.tuples(*map(anything, parts))
+    if origin is dict:
+        return st.dictionaries(*map(anything, parts), max_size=2)
+    if type(None) in parts:
+        return st.one_of(*map(anything, parts))
+    special = {
+        np.ndarray: arrays.arrays(st.sampled_from(["f4", "f8"]), arrays.array_shapes(min_side=0, max_side=2)),
+        float: st.floats(allow_nan=False, allow_infinity=False),
+        str: st.text(max_size=4),
+    }
+    return special[kind] if kind in special else st.from_type(kind)
+
+
+@settings(suppress_health_check=list(HealthCheck))
+@given(anything(Results))
+def test_any_results_round_trip(results):
+    np.testing.assert_equal(
+        dataclasses.asdict(archive.unpack(archive.pack(results), "it")), dataclasses.asdict(results)
+    )
+
+
+def test_format_1_opens_whole(folder):
+    """Never replace this file: archives like it are out there. A new format needs a migration and its own file."""
+    results = reportgen.read(FORMAT_1)
+    with zipfile.ZipFile(FORMAT_1) as stored, zipfile.ZipFile(io.BytesIO(archive.pack(results))) as again:
+        assert json.loads(again.read("results.json")) == json.loads(stored.read("results.json"))
+        for name in stored.namelist():
+            if name.endswith(".npy"):
+                np.testing.assert_array_equal(*(np.load(io.BytesIO(file.read(name))) for file in (stored, again)))
+    assert results.finding("attention-matters", "cross").status == "pass"
+    assert "Cross-attention is" in words(results)
+    reportgen.write(results, "again.html", "again.json")
+
+
+def test_size_does_not_grow_with_the_windows():
+    def unpacked(count):
+        results = toy.audit(data=toy.windows(count, series=np.arange(count) // 10), windows=None)
+        return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(archive.pack(results))).infolist())
+
+    assert unpacked(2000) == pytest.approx(unpacked(200), rel=0.02)
+
+
+def test_single_windows_can_be_left_out():
+    results = toy.audit(data=toy.windows(time=np.arange(200)), config={"include_windows": False})
+    assert (results.data.window, results.data.examples, results.integrated.waterfalls) == (None, (), ())
+
+
+def test_json_is_strict_and_in_real_units(sound):
+    found = json.loads(to_json(sound), parse_constant=pytest.fail)
+    assert found["windows"] == {"given": 200, "usable": 200, "audited": 200}
+    assert found["features"][0] | {"name": "tilt", "stream": "static"} == found["features"][0]
+    assert (found["features"][0]["vsn"], found["features"][0]["saliency"]) == pytest.approx((0.8, 5))
+    assert found["attention"][0]["key_lags"] == [6, 5, 4, 3, 2, 1]
+    assert found["findings"][0].keys() >= {"check", "subject", "status", "value", "threshold"}
+
+
+def altered(results, **edits):
+    source, copy = zipfile.ZipFile(io.BytesIO(archive.pack(results))), io.BytesIO()
+    with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED) as target:
+        for name, content in ({name: source.read(name) for name in source.namelist()} | edits).items():
+            if content is not None:
+                target.writestr(name, content)
+    return copy.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ({"results.json": b"{}"}, "altered or damaged: 'results.json'"),
+        ({"arrays/0003.npy": None}, "altered or damaged: 'arrays/0003.npy'"),
+        ({"extra.txt": b""}, "altered or damaged: 'extra.txt'"),
+        ({"manifest.json": b'{"format": 2}'}, "format '2'.*newer reportgen"),
+        ({"manifest.json": None}, "not a reportgen archive"),
+    ],
+)
+def test_damage_is_named(sound, edits, message):
+    with pytest.raises(reportgen.InputError, match=message):
+        archive.unpack(altered(sound, **edits), "audit.zip")
+
+
+def test_truncated_and_oversized_archives(sound, monkeypatch):
+    with pytest.raises(reportgen.InputError, match="truncated"):
+        archive.unpack(archive.pack(sound)[:-200], "audit.zip")
+    monkeypatch.setattr(archive, "MAX_BYTES", 2**20)
+    with pytest.raises(reportgen.InputError, match="past the limit"):
+        archive.unpack(altered(sound, padding=bytes(2**20)), "audit.zip")
+
+
+def test_a_pickle_is_never_loaded_even_with_valid_hashes(sound, monkeypatch):
+    save = np.save
+    monkeypatch.setattr(np, "save", lambda file, array, **_: save(file, array.astype(object)))
+    with pytest.raises(reportgen.InputError, match="not the array of numbers"):
+        archive.unpack(archive.pack(sound), "audit.zip")

@@ -1,0 +1,139 @@
+"""The HTML in a real browser, the PDF through a validator, and the email through a parser."""
+
+import email
+import email.policy
+import logging
+import os
+import re
+import shutil
+import subprocess
+
+import pypdf
+import pytest
+
+import reportgen
+from reportgen.output import mail
+from tests import extreme
+
+pytestmark = pytest.mark.xdist_group("layout")
+NAMES = ["sound", "wide", "comparison"]
+
+
+def program(name):
+    """CI must have it; elsewhere the test is skipped."""
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory, sound, wide):
+    folder, complaints = tmp_path_factory.mktemp("documents"), []
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = lambda record: complaints.append(record.getMessage())
+    logging.getLogger("weasyprint").addHandler(handler)
+    reportgen.write(
+        sound, *(folder / f"sound.{suffix}" for suffix in ("html", "pdf", "zip", "eml")), figures=folder / "figures"
+    )
+    reportgen.write(wide, folder / "wide.html", folder / "wide.pdf")
+    reportgen.write(reportgen.compare(sound, wide), folder / "comparison.html", folder / "comparison.pdf")
+    logging.getLogger("weasyprint").removeHandler(handler)
+    assert not complaints
+    return folder
+
+
+def test_every_figure_is_in_the_page_and_the_folder(written):
+    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 18
+
+
+@pytest.mark.parametrize("source", ["sound.zip", "sound.pdf"])
+def test_rendering_again_gives_the_same_bytes(written, source, tmp_path):
+    reportgen.write(reportgen.read(written / source), tmp_path / "again.html")
+    assert (tmp_path / "again.html").read_bytes() == (written / "sound.html").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["sound", "wide"])
+def test_page_1_stands_alone_and_pages_are_filled(written, name):
+    pdf = pypdf.PdfReader(written / f"{name}.pdf")
+    bookmarks = [
+        (item.title, pdf.get_destination_page_number(item)) for item in pdf.outline[1] if not isinstance(item, list)
+    ]
+    assert ("Checks", 0) in bookmarks
+    assert ("Contents", 1) in bookmarks
+    assert sum(title[0].isdigit() for title, _ in bookmarks) == 10
+    assert len(pdf.pages) <= 25
+    assert pdf.trailer["/Root"]["/MarkInfo"]["/Marked"]
+
+
+def test_users_text_stays_text(written):
+    page, pdf = (written / "wide.html").read_text("utf-8"), pypdf.PdfReader(written / "wide.pdf")
+    assert "<script" not in page
+    assert "{{7*7}}" in page
+    assert pdf.metadata.title == pdf.xmp_metadata.dc_title["x-default"] == extreme.CONFIG["title"]
+    assert "[U+F0000]" in "".join(page.extract_text() for page in pdf.pages)
+
+
+def test_pdfs_are_valid_pdf_a_3a(written):
+    command = [program("verapdf"), "--format", "text", *(written / f"{name}.pdf" for name in NAMES)]
+    said = subprocess.run(command, capture_output=True, text=True).stdout
+    assert len(re.findall(r"^PASS .* 3a$", said, re.MULTILINE)) == len(NAMES), said
+
+
+def test_a_pdf_without_its_archive_or_its_end_is_refused(written, tmp_path):
+    (tmp_path / "cut.pdf").write_bytes((written / "sound.pdf").read_bytes()[:50_000])
+    for path, message in ((written / "comparison.pdf", "no audit.zip attached"), (tmp_path / "cut.pdf", "truncated")):
+        with pytest.raises(reportgen.InputError, match=message):
+            reportgen.read(path)
+
+
+def test_the_email_is_a_draft_with_the_conclusion_and_the_pdf(written):
+    message = email.message_from_bytes((written / "sound.eml").read_bytes(), policy=email.policy.default)
+    assert message.get_body().get_content().startswith("The model beats the simple alternatives.")
+    assert next(message.iter_attachments()).get_content() == (written / "sound.pdf").read_bytes()
+    assert (message["X-Unsent"], message["From"], message["Message-ID"]) == ("1", None, None)
+
+
+@pytest.mark.parametrize("title", ["a\r\nBcc: x@example.org", "=?utf-8?q?a=0D=0ABcc:_x?=", "Prévision 温度 " * 12])
+def test_a_title_cannot_become_a_header(title):
+    message = email.message_from_bytes(mail.to_email(title, ["text"], b""), policy=email.policy.default)
+    assert (message["Subject"], message["Bcc"]) == (" ".join(title.split()), None)
+
+
+def test_the_paper_follows_the_config(written):
+    assert [round(pypdf.PdfReader(written / f"{name}.pdf").pages[0].mediabox.width) for name in NAMES[:2]] == [595, 612]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium")
+    if not os.environ.get("CI"):
+        pytest.importorskip("axe_playwright_python")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.mark.parametrize("width", [390, 1440])
+@pytest.mark.parametrize("name", NAMES)
+def test_in_a_browser(written, browser, name, width):
+    from axe_playwright_python.sync_playwright import Axe
+
+    page, requests, errors = browser.new_page(viewport={"width": width, "height": 900}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.goto(address := (written / f"{name}.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert not errors
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.fonts].every(font => font.status === 'loaded')")
+    violations = Axe().run(page).response["violations"]
+    assert not [
+        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
+    ]
+    links = page.locator("nav a").all()
+    assert len(links) == (0 if name == "comparison" else 12)
+    for link in links:
+        link.click()
+        assert page.locator(":target").bounding_box()["y"] == pytest.approx(0, abs=30)
+    page.close()

@@ -1,0 +1,113 @@
+from itertools import combinations
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+from reportgen.figures import gallery, labels
+from tests import toy
+from tests.toy import Toy
+
+pytestmark = [pytest.mark.xdist_group("layout"), pytest.mark.filterwarnings("error")]  # a missing glyph is a warning
+
+
+def drawn(results, name):
+    with gallery.styled(results):
+        figure = gallery.plan(results)[name]()
+        figure.canvas.draw()
+    return figure
+
+
+def value_at(axes, x, y):
+    """The image's value under a point given in the axes' own coordinates, as a mouse would find it."""
+    event = mpl.backend_bases.MouseEvent("motion_notify_event", axes.figure.canvas, *axes.transData.transform((x, y)))
+    return axes.images[0].get_cursor_data(event)
+
+
+def rows(axes):
+    return {label.get_text(): label.get_position()[1] for label in axes.get_yticklabels()}
+
+
+@pytest.fixture(scope="module")
+def planted():
+    """Only past_noise at 5 hours back matters, and only for the third step."""
+    return toy.audit(Toy(recall=0, extra=lambda x: x["dynamic"][:, -5:-4, 2] * [0, 0, 4, 0]), config={"step": "1h"})
+
+
+@pytest.mark.parametrize("name", ["07-past", "10-past"])
+def test_each_heatmap_row_and_column_carries_its_own_label(planted, name):
+    axes = drawn(planted, name).axes[0]
+    assert [(label, lag) for label, y in rows(axes).items() for lag in range(1, 7) if value_at(axes, lag, y)] == [
+        ("past_noise", 5)
+    ]
+
+
+def test_effects_by_step_carry_their_own_labels(planted):
+    drivers, lags = drawn(planted, "08-effects").axes[:2]
+    assert [step for step in range(1, 5) if value_at(drivers, step, rows(drivers)["past_noise"])] == [3]
+    assert [label for label, y in rows(lags).items() if value_at(lags, 3, y)] == ["5 hours back"]
+
+
+def test_attention_keys_are_labelled_by_lag(sound):
+    marker = sound.data.window[:, 1]
+    head = drawn(sound, "04-window-1").axes[0]
+    assert max(range(1, 7), key=lambda lag: value_at(head, lag, 1)) == toy.LOOKBACK - marker.argmax()
+
+
+def test_flat_attention_looks_flat():
+    image = drawn(toy.audit(Toy(sharpness=0.01)), "04-window-1").axes[0].images[0]
+    assert np.ptp(image.norm(image.get_array())) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "panel", "values"),
+    [
+        ("03-selection", 0, lambda r: [weight.mean for weight in r.selection.weights]),
+        ("03-selection", 1, lambda r: [driver.effect.shift.value for driver in r.effects.features]),
+        (
+            "07-features",
+            0,
+            lambda r: [s.value * f.deviation for s, f in zip(r.saliency.features, r.features, strict=True)],
+        ),
+        ("10-features", 0, lambda r: [found.value for found in r.integrated.features]),
+    ],
+)
+def test_each_bar_carries_its_own_label(sound, name, panel, values):
+    panels = drawn(sound, name).axes
+    widths = {round(bar.get_center()[1]): bar.get_width() for bar in panels[panel].patches}
+    assert {label: widths[y] for label, y in rows(panels[0]).items()} == pytest.approx(
+        toy.by_name(sound, values(sound))
+    )
+
+
+def test_shortened_names_stay_distinct(wide):
+    assert len({labels.name(wide, feature.name, 12) for feature in wide.features}) == 60
+
+
+@pytest.mark.parametrize("fixture", ["sound", "wide"])
+def test_no_label_is_tiny_clipped_or_overlapping(request, fixture, monkeypatch):
+    results, texts, problems, draw = request.getfixturevalue(fixture), [], [], Text.draw
+
+    def record(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text():
+            texts.append((text.get_text(), text.get_size(), Text.get_window_extent(text, renderer).padded(-2)))
+
+    monkeypatch.setattr(Text, "draw", record)
+    for name in gallery.plan(results):
+        texts.clear()
+        page = drawn(results, name).bbox
+        problems += [
+            (name, text) for text, size, box in texts if size < 8 or not all(page.contains(*c) for c in box.corners())
+        ]
+        problems += [(name, a[0], b[0]) for a, b in combinations(texts, 2) if a[2].overlaps(b[2])]
+    assert not problems
+
+
+def test_the_callers_settings_neither_matter_nor_change(sound):
+    usual = gallery.draw(sound, ["09-contrast"])
+    with mpl.rc_context({"font.size": 30, "axes.grid": True, "image.cmap": "gray"}):
+        before = dict(mpl.rcParams), list(mpl.font_manager.fontManager.ttflist)
+        assert gallery.draw(sound, ["09-contrast"]) == usual
+        assert (dict(mpl.rcParams), mpl.font_manager.fontManager.ttflist) == before

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from reportgen import phrasing
+from reportgen.output.html import plain_conclusion
+from tests import toy
+from tests.output.reading import words
+from tests.test_checks import DEFECTS
+from tests.toy import Toy, windows
+
+
+def test_a_sound_model(sound):
+    text = words(sound)
+    for said in (
+        "beats the simple alternatives",
+        "Attention carries the answer",
+        "Cross-attention is sharp",
+        "The average hides the pattern",
+    ):
+        assert said in text
+    assert f"miss by {phrasing.number(sound.data.accuracy.mae.value)}" in text
+
+
+def test_a_flawed_model():
+    text = words(toy.audit(Toy(recall=0.001, sharpness=0.01, tilt=2, drive=0)))
+    for said in (
+        "loses to a simple alternative",
+        "leans on tilt, and ignores its history",
+        "Cross-attention is flat",
+        "Do not believe the attention maps",
+    ):
+        assert said in text
+
+
+@pytest.mark.parametrize(
+    ("check", "status", "defect"), [(c, s, d) for c, _, s, d in DEFECTS], ids=[row[0] for row in DEFECTS]
+)
+def test_every_problem_is_worded_and_comes_with_advice(check, status, defect):
+    results = toy.audit(**defect)
+    assert words(results).count("Limits.") >= 9
+    assert any(
+        line.startswith(f"{status.upper()} {check}") and line.endswith(".") for line in plain_conclusion(results)
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"data": windows(target=None)}, "Accuracy was not tested"),
+        ({"data": windows(5)}, "too few independent windows"),
+        ({"data": windows(1)}, "too few independent windows"),
+        ({"toy": Toy(recall=0, tilt=0, drive=0)}, "nearly the same forecast whatever its inputs"),
+        ({"data": windows(dynamic=np.ones((200, 6, 3)))}, "could not be tested"),
+        ({"data": windows(target=np.ones((200, 4)))}, "needs at least eight windows that differ"),
+        ({"config": {"include_windows": False}}, "no single window’s values are drawn"),
+    ],
+)
+def test_thin_evidence_is_called_that_and_still_renders(options, said, folder):
+    import reportgen
+
+    results = toy.audit(**options)
+    assert said in words(results)
+    reportgen.write(results, "report.html", "report.json", "report.zip")
+
+
+def test_repeated_findings_are_grouped(wide):
+    assert sum(line.startswith("WARN drift") for line in plain_conclusion(wide)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (phrasing.number(0.99996), "1.00"),
+        (phrasing.number(-12345.6), "−12,300"),
+        (phrasing.number(3.21e-7), "3.21e−7"),
+        (phrasing.level(1013.24, 12), "1,013.2"),
+        (phrasing.fixed(-1e-9, 1, "+"), "0.000"),
+        (phrasing.percent(0.0196, 0.02), "1.96%"),
+        (phrasing.percent(1e-6), "<0.01%"),
+        (phrasing.decimal(0.97996, 3, 0.98), "0.97996"),
+        (phrasing.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
+        (phrasing.printable("a\x1b[2J"), "a[U+001B][2J"),
+    ],
+)
+def test_phrasing(text, expected):
+    assert text == expected

@@ -1,0 +1,147 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen import InputError
+from reportgen.tables.reading import read_table
+from reportgen.tables.request import Request
+
+TIMES = pd.date_range("2024-01-30 22:00", periods=60, freq="h")
+FRAME = pd.DataFrame(
+    {
+        "time": TIMES,
+        "load": 1000.25 + 7 * np.arange(60),
+        "température": np.arange(60) / 8 - 3,
+        "sky": ["None", "rain"] * 30,
+    }
+)
+CLEAN = FRAME.to_csv(index=False)
+HEADER, *ROWS = CLEAN.splitlines()
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / ("table.parquet" if isinstance(content, pd.DataFrame) else "table.csv")
+    content.to_parquet(path) if isinstance(content, pd.DataFrame) else path.write_bytes(
+        content.encode() if isinstance(content, str) else content
+    )
+    return read_table(
+        path,
+        Request(
+            **{
+                "time": ("time",),
+                "target": "load",
+                "past": ("température", "sky"),
+                "lookback": 2,
+                "horizon": 1,
+                **options,
+            }
+        ),
+    )
+
+
+def timed(**formats):
+    return FRAME.assign(**{name: TIMES.strftime(pattern) for name, pattern in formats.items()}).to_csv(index=False)
+
+
+VARIANTS = {
+    "semicolons-and-decimal-commas": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "thousands": FRAME.assign(load=FRAME["load"].map("{:,.2f}".format)).to_csv(index=False),
+    "bom-and-crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "title-and-empty-rows": "\n".join(
+        ["Load report,,,", "", HEADER, *ROWS[:9], ",,,", "", *ROWS[9:], "Total,9,,", "Exported 2024-03-01"]
+    ),
+    "repeated-header": "\n".join([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
+    "trailing-separator": "\n".join([HEADER, *(f"{row}," for row in ROWS)]),
+    "letter-case-and-spaces": "\n".join([HEADER.upper(), *ROWS]).replace(",", " , "),
+    "day-first": timed(time="%d.%m.%Y %H:%M"),
+    "month-first": timed(time="%m/%d/%Y %I:%M %p"),
+    "month-names": timed(time="%a, %d %B %Y %H:%M:%S"),
+    "digits": timed(time="%Y%m%d%H"),
+    "epoch": FRAME.assign(time=TIMES.as_unit("s").astype(int)).to_csv(index=False),
+    "zone": timed(time="%Y-%m-%dT%H:%M:%S+01:00"),
+    "parquet": FRAME,
+    "parquet-index-with-zone": FRAME.set_index("time").tz_localize("Asia/Seoul"),
+}
+
+
+def check(table):
+    np.testing.assert_array_equal(table.wall, TIMES)
+    assert table.values.astype({"sky": str}).to_numpy().tolist() == FRAME.iloc[:, 1:].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_a_variant_gives_the_clean_result(tmp_path, content):
+    check(read(tmp_path, content))
+
+
+@pytest.mark.parametrize(
+    "formats",
+    [
+        {"date": "%d/%m/%Y", "hr": "%H"},
+        {"clock": "%H:%M", "date": "%Y-%m-%d"},
+        {"day": "%d", "month": "%b", "year": "%Y", "hour": "%H"},
+    ],
+)
+def test_time_in_several_columns(tmp_path, formats):
+    check(read(tmp_path, timed(**formats), time=tuple(formats)))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "option", "first"),
+    [
+        (
+            "time,load\n01/02/2024,1\n02/02/2024,2",
+            "--date-order dmy or --date-order mdy",
+            {"date_order": "dmy"},
+            ("2024-02-01", 1),
+        ),
+        (
+            "time;load\n2024-02-01;1.234\n2024-02-02;2",
+            "--decimal point or --decimal comma",
+            {"decimal": "comma"},
+            ("2024-02-01", 1234),
+        ),
+        (
+            "time,load\n2024-02-01,1\n2024-02-02,2\n2024-02-03,err",
+            "row 4 has 'err'.*--missing",
+            {"missing": ("err",)},
+            ("2024-02-01", 1),
+        ),
+    ],
+)
+def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(tmp_path, content, message, option, first):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, past=())
+    table = read(tmp_path, content, past=(), **option)
+    assert (table.wall[0], table.values["load"].iloc[0]) == (np.datetime64(first[0]), first[1])
+
+
+def test_sentinels_match_as_numbers(tmp_path):
+    table = read(tmp_path, "time,load\n2024-02-01,-200.0\n2024-02-02,NA\n2024-02-03,2", past=(), missing=("-200",))
+    np.testing.assert_equal(table.values["load"].to_numpy(), [np.nan, np.nan, 2])
+
+
+def test_other_encodings_can_be_named(tmp_path):
+    table = read(
+        tmp_path, "время,load\n2024-02-01,1".encode("cp1251"), time=("время",), past=(), encoding="windows-1251"
+    )
+    assert table.values["load"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN, {"target": "laod"}, "Did you mean 'load'"),
+        (CLEAN, {"target": "sky"}, "holds text"),
+        (CLEAN.replace("2024-01-31 05", "2024-13-45 05"), {}, "row 9 of 'time' is not a date"),
+        (CLEAN.replace("1014.25", "1014,25"), {}, "Line 4 .* more cells"),
+        (CLEAN.replace("sky", "load"), {}, "2 columns named 'load'"),
+        (HEADER, {}, "no rows"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, **options)

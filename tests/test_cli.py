@@ -1,0 +1,141 @@
+import getpass
+import json
+import signal
+import socket
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import reportgen
+from reportgen.cli.main import run
+from tests.model import tiny
+
+pytestmark = [pytest.mark.xdist_group("cli"), pytest.mark.filterwarnings("ignore")]
+
+
+@pytest.fixture(scope="module")
+def case(tmp_path_factory):
+    """A saved linear model that is far off its target, and its audit, built by a real process."""
+    from reportgen.model.runtime import keras
+
+    folder, streams = tmp_path_factory.mktemp("case"), tiny.data(count=60)
+    inputs = tiny.inputs(streams)
+    model = keras.Model(
+        inputs, keras.layers.Dense(3)(keras.layers.Concatenate()([keras.layers.Flatten()(x) for x in inputs]))
+    )
+    model.save(folder / "model.keras")
+    tiny.shake(model).save(folder / "other.keras")
+    np.savez(folder / "test.npz", **streams, target=streams["future"][..., 0])
+    np.savez(folder / "train.npz", **{s: -v for s, v in streams.items()}, target=-streams["future"][..., 0])
+    (folder / "history.csv").write_text("epoch,loss\n0,2\n1,1\n")
+    options = ["--train", folder / "train.npz", "--history", folder / "history.csv", "--fail-on", "fail"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOURCE_DATE_EPOCH", "86400")
+        done = process(
+            "build",
+            folder / "model.keras",
+            folder / "test.npz",
+            *options,
+            "-o",
+            folder / "a.zip",
+            "-o",
+            folder / "a.json",
+        )
+    return folder, done
+
+
+def process(*arguments):
+    return subprocess.run([sys.executable, "-m", "reportgen", *map(str, arguments)], capture_output=True, text=True)
+
+
+def imported(*arguments):
+    code = f"import sys; from reportgen.cli.main import run; run({list(map(str, arguments))}); print(*sys.modules)"
+    return set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_a_tripped_gate_still_writes_the_report_and_the_terminal_is_quiet(case):
+    folder, done = case
+    assert done.returncode == 1
+    assert "The model loses to a simple alternative." in done.stdout
+    assert all(line.endswith("...") for line in done.stderr.splitlines())
+    assert json.loads((folder / "a.json").read_text())["provenance"]["created"] == "1970-01-02T00:00:00Z"
+
+
+def test_the_record_names_no_folder_host_or_user(case):
+    stored = json.loads(zipfile.ZipFile(case[0] / "a.zip").read("results.json"))
+    assert case[0].name + "/" not in json.dumps(stored)
+    assert not {f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'} & set(
+        json.dumps(stored).replace(",", " ").split()
+    )
+
+
+def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
+    assert not imported("--help") & {"tensorflow", "keras", "numpy", "matplotlib"}
+    assert not imported("render", case[0] / "a.zip", "-o", tmp_path / "a.html") & {"tensorflow", "keras"}
+    assert (tmp_path / "a.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "said"),
+    [
+        ("verify a.zip --model model.keras --data test.npz --train train.npz --recompute", 0, "reproduce within 1%"),
+        ("verify a.zip --model model.keras --data test.npz --recompute", 0, "Not compared, for lack of --train"),
+        ("verify a.zip --model other.keras", 1, "other.keras are not those"),
+        ("verify a.zip --data train.npz", 1, "train.npz are not this audit's audited data"),
+        ("verify a.zip --recompute", 2, "Add --model and --data"),
+        ("render a.zip -o b.json --fail-on warn", 1, "Wrote b.json"),
+        ("render a.json -o b.html", 2, "not an audit"),
+        ("compare a.zip a.zip -o c.json", 0, "findings are unchanged"),
+        ("compare a.zip a.zip -o c.zip", 2, "unknown extension"),
+        ("build absent.keras test.npz", 2, "does not exist"),
+        ("build absent.keras test.npz -o r.docx", 2, "unknown extension"),
+        ("build absent.keras test.npz -o nowhere/r.html", 2, "cannot be written"),
+        ("build absent.keras test.npz --figures test.npz", 2, "cannot be written"),
+        ("build model.keras test.npz --history a.json -o a.json", 2, "both an input and an output"),
+        ("build model.keras test.npz --windows some", 2, "windows is 'some'"),
+        ("build model.keras test.npz --quantile 0.9", 2, "point forecasts"),
+        ("build model.keras test.npz --output-index 1", 2, "no output 1"),
+    ],
+)
+def test_status_and_message(case, monkeypatch, capsys, command, status, said):
+    monkeypatch.chdir(case[0])
+    assert run(command.split()) == status
+    assert said in "".join(capsys.readouterr())
+
+
+def test_recomputing_names_a_number_that_was_changed(case, folder, capsys):
+    results = reportgen.read(case[0] / "a.zip")
+    first, *rest = results.saliency.features
+    reportgen.write(replace(results, saliency=replace(results.saliency, features=(first.times(2), *rest))), "b.zip")
+    assert (
+        run(
+            [
+                "verify",
+                "b.zip",
+                "--recompute",
+                "--model",
+                str(case[0] / "model.keras"),
+                "--data",
+                str(case[0] / "test.npz"),
+            ]
+        )
+        == 1
+    )
+    assert "The saliency of static_0 is" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_an_interrupted_run_leaves_nothing(folder):
+    with subprocess.Popen(
+        [sys.executable, "-m", "reportgen", "demo", "-o", "r.html"], stderr=subprocess.PIPE, text=True
+    ) as running:
+        assert running.stderr.readline() == "Training...\n"
+        running.send_signal(signal.SIGTERM)
+        assert "Traceback" not in running.stderr.read()
+    assert running.returncode == 130
+    assert not list(Path().iterdir())

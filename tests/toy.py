@@ -1,0 +1,150 @@
+"""A forecaster in NumPy that answers the probe protocol, with knobs for planting defects.
+
+forecast[h] = recall * (value at the marked step) + tilt * sign[h] * tilt input + drive * driver[h]
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen.analysis.engine import analyse
+from reportgen.analysis.study import Study
+from reportgen.checks import judge
+from reportgen.inputs.config import read_config
+from reportgen.inputs.history import read_history
+from reportgen.inputs.windows import read_windows
+from reportgen.probe import Captured, Gate
+from reportgen.results.config import Settings
+from reportgen.results.model import Layer, Model
+from reportgen.results.provenance import Provenance, Source
+
+LOOKBACK, HORIZON, NOISE = 6, 4, 0.1
+SIGNS = np.array([1, 1, -1, -1])
+NAMES = {
+    "static": ["tilt", "static_noise"],
+    "dynamic": ["value", "marker", "past_noise"],
+    "future": ["driver", "future_noise"],
+}
+CONFIG = {
+    "step": "1h",
+    "target": {"name": "load", "unit": "kW", "offset": 100.0, "scale": 10.0},
+    "groups": {"noise": ["static_noise", "future_noise"]},
+    "expect": {"value": "high", "noise": "low"},
+}
+HISTORY = {"loss": [3, 2, 1], "val_loss": [3, 1, 2], "mae": [2, 1, 0.5]}
+
+
+def windows(count=200, seed=0, **replaced):
+    rng = np.random.default_rng(seed)
+    data = {
+        "static": rng.normal(size=(count, 2)),
+        "dynamic": rng.normal(size=(count, LOOKBACK, 3)),
+        "future": rng.normal(size=(count, HORIZON, 2)),
+    }
+    data["dynamic"][:, :, 1] = np.eye(LOOKBACK)[rng.integers(LOOKBACK, size=count)]
+    data["target"] = Toy().respond(data) + NOISE * rng.normal(size=(count, HORIZON))
+    return data | {f"{stream}_names": names for stream, names in NAMES.items()} | replaced
+
+
+@dataclass
+class Toy:
+    recall: float = 1.0
+    tilt: float = 0.5
+    drive: float = 0.4
+    sharpness: float = 5.0
+    extra: object = None  # a further term, as a function of the inputs
+    hidden: object = None  # a further term that the gradient does not see
+    twin_heads: bool = False
+    learns: bool = True  # whether random weights change it
+    quantiles: tuple = ()
+    band: float = NOISE
+    zero_biases: int = 0
+    selection: dict = field(
+        default_factory=lambda: {"static": [0.8, 0.2], "dynamic": [0.5, 0.45, 0.05], "future": [0.9, 0.1]}
+    )
+
+    horizon, batch, compared_windows, capture_change = HORIZON, 64, 8, 0.0
+    layers = (Layer("cross", "cross", 2, HORIZON, LOOKBACK, "decoder", "lags", tuple(range(LOOKBACK, 0, -1))),)
+
+    @property
+    def explained(self):
+        return len(self.quantiles) // 2
+
+    @property
+    def model(self):
+        level = self.quantiles[self.explained] if self.quantiles else None
+        return Model("toy", "Toy", 4, 1, self.quantiles, level, LOOKBACK, None, (), 5, self.zero_biases, (), (), False)
+
+    def attend(self, inputs, sharpness):
+        """Head 1 follows the marker. Head 2, which the forecast ignores, follows the noise."""
+        logits = sharpness * inputs["dynamic"][:, :, [1, 1 if self.twin_heads else 2]].transpose(0, 2, 1)
+        return np.exp(logits) / np.exp(logits).sum(axis=2, keepdims=True)
+
+    def respond(self, inputs, gate=None):
+        weights = self.attend(inputs, 0 if gate and gate.head is None else self.sharpness)[:, 0]
+        recalled = (weights * inputs["dynamic"][:, :, 0]).sum(axis=1, keepdims=True) * (not gate or gate.head != 0)
+        forecast = (
+            self.recall * recalled
+            + self.tilt * SIGNS * inputs["static"][:, :1]
+            + self.drive * inputs["future"][:, :, 0]
+        )
+        return forecast + sum(term(inputs) for term in (self.extra, self.hidden) if term)
+
+    def forecast(self, inputs):
+        precise = {stream: values.astype(float) for stream, values in inputs.items()}
+        return self.respond(precise)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,))
+
+    def gradient(self, inputs, steps, scramble=None):
+        toy = replace(self, hidden=None)
+        if scramble is not None and self.learns:
+            toy = replace(
+                toy,
+                **dict(zip(("recall", "tilt", "drive"), np.random.default_rng(scramble).normal(size=3), strict=True)),
+            )
+        rows, gradients = np.arange(len(steps)), {}
+        for stream, values in inputs.items():
+            gradients[stream] = np.zeros(values.shape)
+            for cell in np.ndindex(values.shape[1:]):
+                nudged = values.astype(complex)  # a complex step gives the derivative exactly
+                nudged[:, *cell] += 1e-20j
+                gradients[stream][:, *cell] = toy.respond({**inputs, stream: nudged})[rows, steps].imag * 1e20
+        return self.forecast(inputs)[rows, steps, self.explained], gradients
+
+    def capture(self, inputs):
+        for start in range(0, len(inputs["dynamic"]), self.batch):
+            part = {stream: values[start : start + self.batch] for stream, values in inputs.items()}
+            scores = self.attend(part, self.sharpness)[:, :, None].repeat(HORIZON, axis=2)
+            weights = {stream: np.broadcast_to(shares, part[stream].shape) for stream, shares in self.selection.items()}
+            yield Captured(slice(start, start + len(scores)), [scores], [None], weights)
+
+    def vary(self, inputs, rows, changes):
+        place, given = slice(0, len(rows)), {stream: values[rows].astype(float) for stream, values in inputs.items()}
+
+        def changed(change):
+            if isinstance(change, Gate):
+                return self.respond(given, change)
+            edited = {stream: values.copy() for stream, values in given.items()}
+            for stream in change.columns:
+                change.apply(stream, edited[stream], place)
+            return self.respond(edited)
+
+        yield place, np.array([changed(change) for change in changes]) - self.respond(given)
+
+
+def study(toy=None, data=None, *, train=None, config=None, **settings):
+    given = read_windows(windows() if data is None else data)
+    return Study(toy or Toy(), given, train and read_windows(train), read_config(config), Settings(**settings))
+
+
+def audit(toy=None, data=None, *, history=None, **options):
+    prepared = study(toy, data, **options)
+    train = prepared.train and prepared.train.source
+    origin = Provenance(
+        "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), prepared.windows.source, train, None, {"toy": "1"}
+    )
+    return judge(analyse(prepared, history and read_history(history), origin))
+
+
+def by_name(results, values):
+    return dict(zip((feature.name for feature in results.features), values, strict=True))
