@@ -3,13 +3,17 @@
 import ast
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
+from reportgen.progress import Progress
+
+if TYPE_CHECKING:
+    from reportgen.results import Results
 
 app = typer.Typer(
     help="Audit a trained attention forecaster, and test whether its explanations mean anything.",
@@ -202,12 +206,11 @@ def fit(
     arguments = dict(map(_assignment, overrides or ()))
     fitting.check_folder(out, overwrite=overwrite)
 
-    def make(progress: Any) -> Any:
+    def make(progress: Progress) -> "Results":
         model, test, train, history, config = fitting.fit(table, request, out, arguments, steps, seed, progress)
         return audit(model, test, train, history, config, progress=progress)
 
-    outputs = output or [out / "report.html", out / "report.pdf"]
-    deliver(make, outputs, inputs=[table, *(out / name for name in fitting.RUN_FILES)], run=out, fail_on=fail_on)
+    deliver(make, output, inputs=[table, *(out / name for name in fitting.RUN_FILES)], run=out, fail_on=fail_on)
 
 
 def _assignment(text: str) -> tuple[str, Any]:

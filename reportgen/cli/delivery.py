@@ -7,7 +7,7 @@ import typer
 
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
-from reportgen.output import writing
+from reportgen.output import pdf, writing
 from reportgen.progress import Progress
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
@@ -23,7 +23,7 @@ def deliver(
     fail_on: str | None = None,
 ) -> None:
     """The outputs are checked before `make` starts its long work. `run` is a folder that it will fill."""
-    outputs = outputs or [Path("report.html"), Path("report.pdf")]
+    outputs = outputs or _default_outputs(run or Path())
     writing.check_outputs(outputs, figures or run)
     for path in inputs:
         if path and path.resolve() in [output.resolve() for output in outputs]:
@@ -40,3 +40,13 @@ def deliver(
     say(f"Wrote {', '.join(str(path) for path in [run, *outputs, figures] if path)}")
     if fail_on and isinstance(document, Results) and any(f.status in ("fail", fail_on) for f in document.findings):
         raise typer.Exit(1)
+
+
+def _default_outputs(folder: Path) -> list[Path]:
+    """Nobody asked for a PDF, so a missing Pango costs only the PDF."""
+    try:
+        pdf.load_weasyprint()
+    except InputError as error:
+        say(f"Writing HTML only. {error}", error=True)
+        return [folder / "report.html"]
+    return [folder / "report.html", folder / "report.pdf"]

@@ -183,7 +183,7 @@ def _as_time(values: Array, label: str) -> Array:
             time = time.astype("f8" if time.dtype.kind in "iuf" else "M8[s]")
     except ValueError as error:
         raise InputError(
-            f"'time' in {label} cannot be read as dates ({error}). Save it as datetime64, or as text like 2024-01-31T09:00."
+            f"'time' in {label} cannot be read as dates ({error}). Save it as datetime64, or like 2024-01-31T09:00."
         ) from error
     # NumPy reads the text "20240131" as a year.
     valid = np.isfinite(time) if time.dtype.kind == "f" else time < np.datetime64("10000", "s")

@@ -22,9 +22,7 @@ def load_weasyprint() -> ModuleType:
             import weasyprint
     except OSError as error:
         command = INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])
-        raise InputError(
-            f"A PDF needs the Pango library. Run: {command}. Or ask for HTML only: -o report.html"
-        ) from error
+        raise InputError(f"A PDF needs the Pango library. Run: {command}") from error
     return weasyprint
 
 

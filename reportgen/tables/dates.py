@@ -9,7 +9,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.results.common import Array
 
-ISO_HINT = "Write times like 2024-01-31 09:00."
+ISO_HINT = "Write times like 2024-01-31 09:00; in a spreadsheet, format the column as dates."
 PARTS = {"year": ("y",), "month": ("mo", "mn"), "day": ("d",), "hour": ("h",), "minute": ("mi",), "second": ("s",)}
 ZONE = r"(?i)(?P<time>.*\d:\d\d[\d:.,]*(?: ?[ap]m)?) ?"
 ZONE += r"(?:z|utc|gmt|(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)$"

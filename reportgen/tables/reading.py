@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +17,7 @@ from reportgen.inputs.text import find_table, read_text
 from reportgen.results.common import Array, record
 from reportgen.tables.dates import parse_time
 from reportgen.tables.request import Request
-from reportgen.tables.values import decimal_mark, parse_values
+from reportgen.tables.values import decimal_mark, one_spelling, parse_values
 
 MAX_FOOTER_ROWS = 5
 
@@ -48,20 +49,21 @@ def read_table(path: Path, request: Request) -> Table:
     if values[request.target].dtype.kind != "f":
         example = listed(values[request.target].dropna()[:1])
         raise InputError(f"The target {request.target!r} holds text, such as {example}. Choose a column of numbers.")
-    names = [columns[name].astype("string").fillna("") for name in request.series]
-    for name in names:
-        if (name == "").any():
-            raise InputError(
-                f"The series column {name.name!r} is empty in row {(name == '').idxmax() + 1}. Fill it in every row."
-            )
-    series = (
-        names[0].str.cat(names[1:] or None, sep=" / ")
-        if len(names) > 1
-        else names[0]
-        if names
-        else pd.Series("", columns.index)
-    )
-    return Table(wall, offset, series, values, skipped)
+    return Table(wall, offset, _series(columns[list(request.series)], wall), values, skipped)
+
+
+def _series(columns: pd.DataFrame, wall: Array) -> pd.Series:
+    series = pd.Series("", columns.index, "string[pyarrow]")
+    for n, (name, column) in enumerate(columns.astype("string[pyarrow]").fillna("").items()):
+        if (empty := column == "").any():
+            raise InputError(f"The series column {name!r} is empty in row {empty.idxmax() + 1}. Fill it in every row.")
+        series = series + " / " + column if n else column
+    unified = one_spelling(series)
+    if unified.nunique() == series.nunique():
+        return series
+    # Two spellings that report at the same times are two series.
+    repeats = [pd.DataFrame({"series": names, "time": wall}).duplicated().sum() for names in (series, unified)]
+    return unified if repeats[0] == repeats[1] else series
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -116,13 +118,14 @@ def _find_column(name: str, header: Sequence[str], path: Path) -> int:
 
 
 def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:
-    """Without empty rows, comments, repeated headers, and totals or notes at the end."""
+    """Without empty rows, comments, a row of units, repeated headers, and totals or notes at the end."""
     columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
     columns = columns[(columns != "").any(axis=1)]
     if columns.empty:
         return columns, 0
     stamp = columns[time[0]]
     other = (stamp.str.lower() == time[0].lower()) | stamp.str.startswith("#")
+    other.iloc[0] |= not columns.iloc[0].str.match(r"\W?\d").any() and not re.search(r"\d", stamp.iloc[0])  # units
     # A note may mention a date, but has nothing beside it.
     tail = columns.tail(MAX_FOOTER_ROWS)
     footer = ~tail[list(time)].apply(lambda column: column.str.contains(r"\d")).any(axis=1)

@@ -24,9 +24,23 @@ SAMPLED_ROWS = 2000
 
 def _tidy(texts: pd.Series) -> pd.Series:
     """Without what spreadsheets put around a number."""
-    texts = texts.astype("string[pyarrow]").str.strip().str.lower().str.replace("−", "-").str.replace("’", "'")
-    texts = texts.str.replace("[\xa0\u202f\u2009]", " ", regex=True).str.replace(r" ?[$€£¥%] ?", "", regex=True)
-    return texts.str.replace(r"^\(([\d.,' ]+)\)$", r"-\1", regex=True)
+    texts = texts.astype("string[pyarrow]").str.normalize("NFKC").str.strip().str.lower()
+    for pattern, plain in (
+        ("−", "-"),
+        ("’", "'"),
+        (" ?[$€£¥%] ?", ""),
+        (r"^\(([\d.,' ]+)\)$", r"-\1"),
+        (r"^([\d.,' ]+)-$", r"-\1"),
+    ):
+        texts = texts.str.replace(pattern, plain, regex=True)
+    return texts
+
+
+def one_spelling(column: pd.Series) -> pd.Series:
+    """Labels that differ only in case, spacing or a final full stop all take their commonest spelling."""
+    spellings = column.value_counts().index.to_series()
+    keys = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.rstrip(".")
+    return column.map(spellings.groupby(keys).transform("first"))
 
 
 def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mark:
@@ -40,7 +54,8 @@ def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mar
             fits = {mark: texts.str.fullmatch(spelling) for mark, spelling in SPELLINGS.items()}
             either = fits["point"] & fits["comma"]
             for mark, fitting in fits.items():
-                proof |= {mark: f"{text} in {name!r}" for text in texts[fitting & ~either][:1]}
+                if (only := texts[fitting & ~either]).size:
+                    proof[mark] = f"{only.iloc[0]} in {name!r}"
             if frame is used and (both := texts[either]).size:
                 doubtful = (name, both.iloc[0])
         if len(proof) == 1:
@@ -76,14 +91,12 @@ def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.
     numeric = (tidy.str.fullmatch(SPELLINGS[mark]) & ~absent).to_numpy(bool)
     words = ~numeric & ~absent.to_numpy(bool)
     if counts[words].sum() > counts[numeric].sum():
-        # Spellings that differ only in case are one category, shown as it first appears.
-        labels = texts.groupby(texts.str.casefold()).transform("first").mask(declared)
-        return pd.Series(pd.Categorical(labels.astype(object)).take(codes), column.index)
+        return one_spelling(texts.mask(declared).take(codes)).astype("category").set_axis(column.index)
     if words.any():
         first = int(words[codes].argmax())
         raise InputError(
             f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has "
-            f"{texts[codes[first]][:40]!r}. Correct it or, if it means that the value is missing, name it with --missing."
+            f"{texts[codes[first]][:40]!r}. Correct it or, if it marks a gap, name it with --missing."
         )
     plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
     parsed = plain.str.replace(",", ".").astype("Float64").astype("float64")

@@ -5,7 +5,6 @@ import email.policy
 import logging
 import os
 import re
-import shutil
 import subprocess
 
 import pypdf
@@ -14,20 +13,15 @@ import pytest
 import reportgen
 from reportgen.output import mail
 from tests import extreme
+from tests.needs import pango, program
 
 pytestmark = pytest.mark.xdist_group("layout")
 NAMES = ["sound", "wide", "comparison"]
 
 
-def program(name):
-    """CI must have it; elsewhere the test is skipped."""
-    if not (path := shutil.which(name)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-    return path
-
-
 @pytest.fixture(scope="module")
 def written(tmp_path_factory, sound, wide):
+    pango()
     folder, complaints = tmp_path_factory.mktemp("documents"), []
     handler = logging.Handler(logging.WARNING)
     handler.emit = lambda record: complaints.append(record.getMessage())

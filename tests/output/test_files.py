@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import reportgen
+from reportgen.cli import delivery
 from reportgen.output import files
 
 
@@ -45,4 +46,5 @@ def test_without_pango_html_works_and_a_pdf_is_refused_with_the_install_command(
     with pytest.raises(reportgen.InputError, match=r"Pango library\. Run: .*pango"):
         reportgen.write(sound, "report.html", "report.pdf")
     assert not list(folder.iterdir())
-    reportgen.write(sound, "report.html")
+    delivery.deliver(lambda _: sound, None)
+    assert [path.name for path in folder.iterdir()] == ["report.html"]

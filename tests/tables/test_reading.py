@@ -53,6 +53,8 @@ VARIANTS = {
     "title-and-empty-rows": "\n".join(
         ["Load report,,,", "", HEADER, *ROWS[:9], ",,,", "", *ROWS[9:], "Total,9,,", "Exported 2024-03-01"]
     ),
+    "units-row": "\n".join([HEADER, ",kW,°C,", *ROWS]),
+    "category-spellings": CLEAN.replace("rain", "Rain.", 1),
     "repeated-header": "\n".join([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
     "trailing-separator": "\n".join([HEADER, *(f"{row}," for row in ROWS)]),
     "letter-case-and-spaces": "\n".join([HEADER.upper(), *ROWS]).replace(",", " , "),
@@ -122,6 +124,12 @@ def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(tmp_path, co
 def test_sentinels_match_as_numbers(tmp_path):
     table = read(tmp_path, "time,load\n2024-02-01,-200.0\n2024-02-02,NA\n2024-02-03,2", past=(), missing=("-200",))
     np.testing.assert_equal(table.values["load"].to_numpy(), [np.nan, np.nan, 2])
+
+
+@pytest.mark.parametrize(("day", "expected"), [(3, ["ab", "ab", "ab"]), (1, ["ab", "ab", "AB"])])
+def test_spellings_of_a_series_are_one_series_unless_they_overlap(tmp_path, day, expected):
+    content = f"time,load,id\n2024-02-01,1,ab\n2024-02-02,1,ab\n2024-02-0{day},1,AB"
+    assert read(tmp_path, content, past=(), series=("id",)).series.tolist() == expected
 
 
 def test_other_encodings_can_be_named(tmp_path):

@@ -1,0 +1,65 @@
+"""The examples in the README and the docs, run as written."""
+
+import json
+import re
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.cli.main import run
+from reportgen.results.config import Thresholds
+from tests.model import tiny
+from tests.needs import pango
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "inputs.md"]  # first, since they write the files that others read
+PAGES += sorted(set(ROOT.glob("docs/*.md")) - set(PAGES))
+
+
+def blocks(language):
+    return [
+        code for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    ]
+
+
+def test_the_examples_run(folder):
+    pango()
+    keras, streams = tiny.keras, tiny.data(count=40)
+    inputs = tiny.inputs(streams)
+    model = keras.Model(
+        inputs, keras.layers.Dense(3)(keras.layers.Concatenate()([keras.layers.Flatten()(x) for x in inputs]))
+    )
+    model.save("model.keras")
+    target = streams["dynamic"][:, :3, 0]
+    np.savez("test.npz", **streams, target=target)
+    np.savez("train.npz", **{stream: -values for stream, values in streams.items()}, target=-target)
+    Path("history.json").write_text(json.dumps({"loss": [2, 1]}))
+    Path("audit.toml").write_text(*blocks("toml"), "utf-8")
+    days, rng = pd.date_range("2024-01-01", periods=70), np.random.default_rng(0)
+    columns = {name: rng.random(140) for name in ("sales", "price", "offer")}
+    pd.DataFrame({"date": np.tile(days, 2), "shop": np.repeat(["a", "b"], 70), **columns}).to_csv("sales.csv")
+
+    commands = [line for code in blocks("sh") for line in code.splitlines() if line.startswith("reportgen ")]
+    assert {command.split()[1] for command in commands} == {"build", "render", "verify", "compare", "fit"}
+    for command in commands:
+        assert run(shlex.split(command)[1:]) == 0, command
+    for code in blocks("python"):
+        exec(code, {"model": model, "y": target, **{f"x_{stream}": values for stream, values in streams.items()}})
+    assert Path("changes.json").exists()
+
+
+def test_links_resolve():
+    for page in PAGES:
+        for link in re.findall(r'(?:\]\(|src=")(?!http|#)([^)"#]+)', page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_every_check_and_threshold_is_documented(sound):
+    methods = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    for name in [*asdict(Thresholds()), *(finding.check for finding in sound.findings)]:
+        assert f"`{name}`" in methods
