@@ -7,10 +7,12 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the command line imports this module before it needs NumPy
+    from reportgen.results import Results
     from reportgen.results.common import Estimate
     from reportgen.results.config import Config
 
 TIME_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+COARSER = {"s": "min", "min": "h"}
 BASELINES = {
     "step-mean": "the average",
     "persistence": "repeating the last value",
@@ -84,15 +86,18 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('series') else 's'}"
 
 
-def time_unit(config: Config) -> tuple[int, str]:
-    """How many of which unit one step lasts."""
+def time_unit(config: Config, longest: int) -> tuple[float, str]:
+    """How many of which unit one step lasts, in a unit that suits `longest` steps."""
     count, unit = config.step_length() or (1, "")
+    if unit in COARSER and count * longest >= 180:
+        return count / 60, TIME_UNITS[COARSER[unit]]
     return count, TIME_UNITS.get(unit, "step")
 
 
 def duration(config: Config, steps: int, until: int | None = None) -> str:
-    count, unit = time_unit(config)
-    return plural(steps * count, unit) if until in (None, steps) else f"{steps * count:,}–{plural(until * count, unit)}"
+    size, unit = time_unit(config, until or steps)
+    ends = [f"{round(float(n) * size, 2):,.10g}" for n in dict.fromkeys((steps, until or steps))]
+    return f"{'–'.join(ends)} {unit}{'' if ends == ['1'] else 's'}"
 
 
 def target_unit(config: Config) -> str:
@@ -106,6 +111,14 @@ def shorten(text: str, width: int) -> str:
         keep = min(len(text) - 2, width - 1)
         text = f"{text[: keep - keep // 3].rstrip('…')}…{text[len(text) - keep // 3 :]}"
     return text
+
+
+def label(results: Results, name: str, width: int, shown: str | None = None) -> str:
+    """A shortened input also carries its number in the summary's table, so that no two read the same."""
+    names = [driver.name for driver in (*results.effects.features, *results.effects.groups)]
+    if (short := shorten(shown or name, width)) == name or name not in names:
+        return short
+    return f"{shorten(shown or name, width - 4)} #{names.index(name) + 1}"
 
 
 def spelled_out(text: str, characters: list[str]) -> str:

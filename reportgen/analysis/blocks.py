@@ -42,8 +42,8 @@ def arrange(windows: Windows, horizon: int, config: Config) -> Timeline:
     return Timeline(order, series, time, gap, max(1, int(np.ceil((windows.lookback + horizon) / stride))))
 
 
-def cut(timeline: Timeline, errors: Array | None) -> tuple[Array, int]:
-    """Each window's block, and the blocks' length: the longest candidate that leaves enough of them."""
+def cut(timeline: Timeline, errors: Array | None) -> Array:
+    """Each window's block, at the longest candidate length that leaves enough of them."""
     longest_series = np.bincount(timeline.series).max()
     least = max(timeline.reach, round(longest_series ** (1 / 3)))
     overlap = max(2 * timeline.reach, least) if timeline.reach > 1 else least
@@ -53,8 +53,8 @@ def cut(timeline: Timeline, errors: Array | None) -> tuple[Array, int]:
         for length in lengths:
             blocks = split(timeline, int(length))
             if effective_blocks(blocks) >= MIN_BLOCKS:
-                return blocks, int(length)
-    return blocks, least
+                return blocks
+    return blocks
 
 
 def _memory(timeline: Timeline, errors: Array) -> int:

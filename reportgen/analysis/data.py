@@ -27,7 +27,6 @@ def measure_data(study: Study, history: History | None) -> Data:
             train=len(train) if train else None,
             series=1 if windows.series is None else len(np.unique(windows.series)),
             blocks=study.over_audited.count,
-            block_length=study.block_length,
             enough=study.over_audited.enough,
         ),
         lookback=windows.lookback,

@@ -50,7 +50,7 @@ class Study:
         self.window_mae = None if self.errors is None else np.abs(self.errors).mean(axis=1)
 
         self.timeline = arrange(windows, probe.horizon, config)
-        self.blocks, self.block_length = cut(self.timeline, self.window_mae)
+        self.blocks = cut(self.timeline, self.window_mae)
         self.rows = self.timeline.order[stratified(len(windows), settings.windows, self.rng("sample"))]
         self.over_usable = Bootstrap(self.blocks, self.rng("usable"))
         self.over_audited = Bootstrap(self.blocks[self.rows], self.rng("audited"))
@@ -95,7 +95,7 @@ class Study:
         for place, change in batches:
             change = change * np.float64(self.scale)
             errors = 0.0 if self.errors is None else self.errors[self.rows[rows[place]]]
-            measures = np.stack([np.abs(change), np.abs(errors + change) - np.abs(errors)], axis=1)
+            measures = np.stack([np.abs(change), np.abs(errors + change) - np.abs(errors), change**2], axis=1)
             per_row.append(measures.mean(axis=3))
             per_step = per_step + measures.sum(axis=2) / len(rows)
             self.progress(stage, place.stop / len(rows))
@@ -110,7 +110,9 @@ class Study:
             )
 
         effects = []
-        for (shifts, harms), (step_shifts, step_harms) in zip(np.concatenate(per_row, axis=2), per_step, strict=True):
+        for (shifts, harms, _), (step_shifts, step_harms, squares) in zip(
+            np.concatenate(per_row, axis=2), per_step, strict=True
+        ):
             shift = self.over_audited.mean(by_window(shifts), floor=0)
             known = self.errors is not None
             effects.append(
@@ -119,6 +121,7 @@ class Study:
                     share=shift.value / self.spread if self.spread else None,
                     mae_change=self.over_audited.mean(by_window(harms)) if known else None,
                     by_step=step_shifts,
+                    by_step_error=np.sqrt((squares - step_shifts**2).clip(0) / count),
                     mae_change_by_step=step_harms if known else None,
                 )
             )

@@ -54,7 +54,9 @@ def examples(results: Results) -> Figure:
     marker = "o" if len(ahead) <= charts.MARKED_POINTS else None
     for axes, example in zip(panels, results.data.examples, strict=True):
         if example.past is not None:
-            axes.plot(ahead[0] - labels.lags(results)[0], example.past, color=MUTED, linewidth=0.9, label="Past")
+            axes.plot(
+                ahead[0] * np.arange(1 - len(example.past), 1), example.past, color=MUTED, linewidth=0.9, label="Past"
+            )
         if example.band is not None:
             levels = results.data.model.quantiles
             band = f"Quantiles {min(levels):g} to {max(levels):g}"
@@ -64,8 +66,7 @@ def examples(results: Results) -> Figure:
             axes.plot(
                 ahead, example.actual, color=INK, linestyle="--", linewidth=1, marker=marker and "x", label="Actual"
             )
-        where = [labels.text(example.series or "", 14), example.time or f"window {example.number}"]
-        axes.set(xlabel=title, title=f"{example.kind.capitalize()}: {', '.join(filter(None, where))}")
+        axes.set(xlabel=title, title=f"{example.kind.capitalize()}: {example.time or f'window {example.number}'}")
         charts.few_ticks(axes.xaxis, 6, whole=True)
         charts.few_ticks(axes.yaxis)
     panels[0].set_ylabel(labels.unit(results))

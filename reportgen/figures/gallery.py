@@ -22,7 +22,6 @@ def styled(results: Results) -> AbstractContextManager[None]:
             *(feature.name for feature in results.features),
             *config.groups,
             *(units.unit for units in (config.target, *config.features.values())),
-            *(example.series or "" for example in results.data.examples),
         ]
     )
 

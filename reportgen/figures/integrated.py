@@ -62,10 +62,9 @@ def waterfalls(results: Results) -> Figure:
         axes.vlines(edges, rows[:-1], rows[1:], MUTED, linewidth=0.6)
         axes.plot([waterfall.start, waterfall.forecast], rows[[0, -1]], "D", color=INK, markersize=4)
 
-        size = np.abs(values).max()
-        amounts = [phrasing.level(value, size) for value in values]
-        amounts = [amount if amount == "0" or amount.startswith("−") else f"+{amount}" for amount in amounts]
-        start, end = (phrasing.level(value, size) for value in (waterfall.start, waterfall.forecast))
+        size = 5 * np.abs(values).max()
+        amounts = [phrasing.fixed(value, size, "+") for value in values]
+        start, end = (phrasing.fixed(value, size) for value in (waterfall.start, waterfall.forecast))
         room = 6 + 4.5 * max(map(len, [start, *amounts, end]))  # points
         for row, amount in enumerate([start, *amounts, end]):
             axes.annotate(

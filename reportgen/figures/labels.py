@@ -21,11 +21,7 @@ def text(words: str, width: int = 28) -> str:
 
 
 def name(results: Results, driver: str, width: int = 28) -> str:
-    """A shortened name also carries its number in the summary's table, so that no two labels are the same."""
-    if text(driver, width) == driver:
-        return driver
-    names = [known.name for known in (*results.effects.features, *results.effects.groups)]
-    return f"{text(driver, width - 5)} #{names.index(driver) + 1}"
+    return phrasing.label(results, driver, width, typeface.drawable(phrasing.printable(driver)))
 
 
 def unit(results: Results) -> str:
@@ -33,7 +29,7 @@ def unit(results: Results) -> str:
 
 
 def times(results: Results, steps: Array, direction: str) -> tuple[Array, str]:
-    count, period = phrasing.time_unit(results.config)
+    count, period = phrasing.time_unit(results.config, int(steps.max()))
     return steps * count, f"{period.capitalize()}s {direction}"
 
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import matplotlib as mpl
@@ -57,11 +58,13 @@ STYLE: dict[Any, Any] = {
 @contextmanager
 def report_style(texts: Iterable[str]) -> Iterator[None]:
     """Our settings and fonts, over matplotlib's defaults, and only for the duration. `texts` is what users wrote."""
-    fallbacks = {font.name for c in typeface.foreign("".join(texts)) if (font := typeface.font_for(c))}
-    faces = [
-        font_manager.FontEntry(fname=str(path), name=typeface.FAMILY, weight=w, size="scalable")
-        for w, path in typeface.FACES.items()
-    ]
+    fallbacks = {
+        f"Report {font.name}": font for c in typeface.foreign("".join(texts)) if (font := typeface.font_for(c))
+    }
+    faces = []
+    for weight, path in typeface.FACES.items():
+        faces.append(font_manager.FontEntry(fname=str(path), name=typeface.FAMILY, weight=weight, size="scalable"))
+        faces += [replace(font, name=name, weight=weight) for name, font in fallbacks.items()]
     defaults: dict[Any, Any] = {
         key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")
     }

@@ -16,7 +16,7 @@ import numpy as np
 from reportgen.errors import InputError, brief
 from reportgen.model.graph import Graph
 from reportgen.model.runtime import BaseAttentive, keras, tf
-from reportgen.model.structure import walk
+from reportgen.model.structure import part, walk
 from reportgen.model.taps import restored
 from reportgen.probe import Inputs
 from reportgen.progress import Progress
@@ -88,6 +88,9 @@ def _build(arguments: Mapping[str, Any], sample: Batch) -> Any:
             model([inputs[stream][:2] for stream in STREAMS])
     except Exception as error:
         raise InputError(f"BaseAttentive does not run with these arguments: {brief(error)}. Correct them.") from error
+    # Each quantile is one shared number times a random weight. With mixed signs, training settles with some reversed.
+    for head in part(model, "quantile_distribution_head.output_layers") or ():
+        head.kernel.assign(np.ones(head.kernel.shape, "f4"))
     return model
 
 
@@ -117,7 +120,7 @@ class _Steps:
                 placeholder("float32", (batch,)),
             )
             parts = zip(model.trainable_variables, tf.split(self.flat, self.sizes), strict=True)
-            trainable = [tf.reshape(part, variable.shape) for variable, part in parts]
+            trainable = [tf.reshape(piece, variable.shape) for variable, piece in parts]
             state = [tf.constant(value) for value in values]
             inputs = list(self.inputs.values())
 
@@ -175,9 +178,9 @@ class _Steps:
         return np.concatenate(forecasts), totals
 
     def assign(self, flat: Array, state: Mapping[str, Array]) -> None:
-        for variable, part in zip(
+        for variable, piece in zip(
             self.model.trainable_variables, np.split(flat, np.cumsum(self.sizes)[:-1]), strict=True
         ):
-            variable.assign(part.reshape(variable.shape))
+            variable.assign(piece.reshape(variable.shape))
         for name, value in state.items():
             self.variables[name].assign(value)

@@ -36,11 +36,15 @@ def _environment() -> jinja2.Environment:
         phrasing.span,
         phrasing.percent,
         phrasing.plural,
-        phrasing.shorten,
     )
-    environment.filters.update({function.__name__: function for function in filters}, base64=_base64)
+    environment.filters.update({function.__name__: function for function in filters}, base64=_base64, shorten=_shorten)
     environment.globals.update(BASELINES=phrasing.BASELINES, METHODS=phrasing.METHODS, STATUSES=STATUSES, zip=zip)
     return environment
+
+
+@jinja2.pass_context
+def _shorten(context: jinja2.runtime.Context, text: str, width: int) -> str:
+    return phrasing.label(context["r"], text, width) if "r" in context else phrasing.shorten(text, width)
 
 
 def _base64(data: bytes) -> str:

@@ -43,6 +43,7 @@ class Effect:
     share: float | None  # shift / spread; None if the forecast never varies
     mae_change: Estimate | None  # None without a target
     by_step: Array  # (horizon,) shift at each forecast step
+    by_step_error: Array  # (horizon,) its standard error, taking windows as independent
     mae_change_by_step: Array | None
 
 

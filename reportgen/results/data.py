@@ -16,7 +16,6 @@ class Counts:
     train: int | None
     series: int
     blocks: int  # nearly independent blocks among the audited windows
-    block_length: int  # in usable windows
     enough: bool  # whether there are enough windows and blocks for intervals
 
 

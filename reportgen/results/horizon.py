@@ -5,7 +5,7 @@ from reportgen.results.common import Array, record
 
 @record
 class Swing:
-    """A driver whose effect is at least twice as large at one forecast step as at another."""
+    """A driver whose effect is clearly twice as large at one forecast step as at another."""
 
     driver: str
     strongest_step: int  # from 1

@@ -51,3 +51,8 @@ def test_selection_weights_are_averaged_and_misstatements_named():
     selection = toy.audit(Toy(selection={"dynamic": [0.05, 0.25, 0.7]})).selection
     assert [weight.mean for weight in selection.weights] == pytest.approx([0.05, 0.25, 0.7])
     assert (selection.understated, selection.overstated) == (("value",), ("past_noise",))
+
+
+def test_noise_between_many_steps_is_not_a_swing(wide):
+    assert max(d.effect.by_step.max() / d.effect.by_step.min() for d in wide.effects.drivers()) > 2
+    assert wide.horizon.swings == ()

@@ -39,7 +39,7 @@ def test_intervals_cover_on_overlapping_windows_where_plain_resampling_does_not(
     for _ in range(TRIALS):
         past, errors = overlapping(rng, count, memory)
         order = rng.permutation(count) if shuffled else np.arange(count)
-        blocks, _ = cut(arrange(read_windows({"dynamic": past[order]}), HORIZON, Config()), errors[order])
+        blocks = cut(arrange(read_windows({"dynamic": past[order]}), HORIZON, Config()), errors[order])
         blocked.append(covers(Bootstrap(blocks, rng).mean(errors[order]), np.sqrt(2 / np.pi)))
         if len(plain) < 50:
             plain.append(covers(Bootstrap(rng.permutation(count) % 50, rng).mean(errors), np.sqrt(2 / np.pi)))
@@ -84,15 +84,15 @@ def test_series_with_the_same_dates_share_their_blocks():
         "time": time,
         "series": np.repeat(["a", "b"], 500),
     }
-    blocks, length = cut(arrange(read_windows(data), 4, Config(step="1h")), None)
+    blocks = cut(arrange(read_windows(data), 4, Config(step="1h")), None)
     np.testing.assert_array_equal(blocks[:500], blocks[500:])
-    assert length == 2 * (6 + 4)
+    assert set(np.bincount(blocks[:500])) == {2 * (6 + 4)}
 
 
 def test_many_windows_that_all_overlap_cannot_tell():
     rng = np.random.default_rng(0)
     past, errors = overlapping(rng, 60, 0.5)
-    blocks, _ = cut(arrange(read_windows({"dynamic": past}), HORIZON, Config()), errors)
+    blocks = cut(arrange(read_windows({"dynamic": past}), HORIZON, Config()), errors)
     assert Bootstrap(blocks, rng).mean(errors).low is None
 
 

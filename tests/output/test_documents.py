@@ -47,7 +47,7 @@ def test_rendering_again_gives_the_same_bytes(written, source, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["sound", "wide"])
-def test_page_1_stands_alone_and_pages_are_filled(written, name):
+def test_page_1_fits_on_one_page_and_sections_are_bookmarked(written, name):
     pdf = pypdf.PdfReader(written / f"{name}.pdf")
     bookmarks = [
         (item.title, pdf.get_destination_page_number(item)) for item in pdf.outline[1] if not isinstance(item, list)

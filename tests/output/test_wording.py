@@ -3,6 +3,7 @@ import pytest
 
 from reportgen import phrasing
 from reportgen.output.html import plain_conclusion
+from reportgen.results.config import Config
 from tests import toy
 from tests.output.reading import words
 from tests.test_checks import DEFECTS
@@ -79,6 +80,8 @@ def test_repeated_findings_are_grouped(wide):
         (phrasing.percent(1e-6), "<0.01%"),
         (phrasing.decimal(0.97996, 3, 0.98), "0.97996"),
         (phrasing.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
+        (phrasing.duration(Config(step="15min"), 336), "84 hours"),
+        (phrasing.duration(Config(step="15min"), 1, 4), "15–60 minutes"),
         (phrasing.printable("a\x1b[2J"), "a[U+001B][2J"),
     ],
 )

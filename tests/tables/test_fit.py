@@ -99,5 +99,6 @@ def test_training_is_seeded_keeps_the_best_checkpoint_and_detects_a_constant_for
     assert best < 9
     forecast = first.model(list(streams.values())).numpy()[:, :, 1]
     assert np.abs(forecast + target).mean() == pytest.approx(first.history["val_mae"][best], rel=1e-4)
+    assert all(head.kernel.numpy().item() > 0 for head in first.model.quantile_distribution_head.output_layers)
     assert not training.train(recipe, take, 21, (streams, target), silent).collapsed
     assert training.train(replace(recipe, steps=1), take, 21, (streams, 1e4 * target), silent).collapsed
