@@ -10,7 +10,9 @@ from reportgen.results.comparison import Change, Comparison, DriverChange, Findi
 def compare(before: Results, after: Results) -> Comparison:
     """Changes in accuracy, tiers, attention and findings, each judged against both audits' intervals."""
     pair = (before, after)
-    same_quantity = _quantity(before) == _quantity(after)
+    same_data = before.provenance.data.sha256 == after.provenance.data.sha256
+    rescaled = same_data and before.config.target.scale != after.config.target.scale
+    same_quantity = _quantity(before) == _quantity(after) and not rescaled
     old, new = (results.data.accuracy for results in pair)
     mae, bias = (
         _change(getattr(old, name, None), getattr(new, name, None), None if same_quantity else "cannot-tell")
@@ -31,7 +33,7 @@ def compare(before: Results, after: Results) -> Comparison:
         after=_side(after),
         paper=after.config.paper,
         same_model=before.provenance.model.sha256 == after.provenance.model.sha256,
-        same_data=before.provenance.data.sha256 == after.provenance.data.sha256,
+        same_data=same_data,
         same_quantity=same_quantity,
         other_settings=tuple(name.replace("_", " ") for name in first if first[name] != second[name]),
         mae=mae,

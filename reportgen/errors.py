@@ -1,6 +1,7 @@
 """The one error that users see, and the phrases its messages share."""
 
 import difflib
+import textwrap
 from collections.abc import Iterable
 
 
@@ -26,4 +27,4 @@ def brief(error: BaseException) -> str:
     """The first informative line of a library's error."""
     lines = [line.strip() for line in str(error).replace("\x1b[1m", "").replace("\x1b[0m", "").splitlines()]
     useful = [line for line in lines if line and not line.startswith("Exception encountered")]
-    return (useful[0] if useful else type(error).__name__)[:200].rstrip(".")
+    return textwrap.shorten(useful[0] if useful else type(error).__name__, 200, placeholder="…").rstrip(".")

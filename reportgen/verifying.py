@@ -37,10 +37,8 @@ def mismatched_numbers(
     complete = bool(train) or results.provenance.train is None
     stored, fresh = (_numbers(found, complete) for found in (results, again))
     for kind, values in stored.items():
-        slack = (
-            TOLERANCE * max((abs(value) for value in values.values() if value), default=0)
-            + 1e-5 * results.effects.spread
-        )
+        rounding = 1e-5 * (1 if kind in ("selection weight", "entropy") else results.effects.spread)
+        slack = TOLERANCE * max((abs(value) for value in values.values() if value), default=0) + rounding
         for subject in values | fresh[kind]:
             old, new = values.get(subject), fresh[kind].get(subject)
             if (old is None) != (new is None) or abs((old or 0) - (new or 0)) > slack:

@@ -52,6 +52,8 @@ def measure_calibration(study: Study) -> Calibration | None:
     levels, forecasts = study.probe.model.quantiles, study.quantile_forecasts
     if not levels or study.actual is None:
         return None
-    covered = (study.actual[:, :, None] <= forecasts).mean(axis=1)
+    below, tied = (compare(study.actual[:, :, None], forecasts).mean(axis=1) for compare in (np.less, np.equal))
+    # Ties, as at a floor of zero, may count on either side.
+    covered = below + tied * np.clip((levels - below.mean(axis=0)) / tied.mean(axis=0).clip(1e-12), 0, 1)
     crossing = (np.diff(forecasts[:, :, np.argsort(levels)], axis=2) < 0).any(axis=2).mean()
     return Calibration(tuple(study.over_usable.mean(column, 0, 1) for column in covered.T), float(crossing))

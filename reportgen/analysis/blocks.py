@@ -82,3 +82,10 @@ def _by_series(timeline: Timeline, length: int) -> Array:
     blocks = np.empty(len(series), int)
     blocks[timeline.order] = (np.cumsum(counts) - counts)[series] + position * counts[series] // sizes[series]
     return blocks
+
+
+def spans_dates(timeline: Timeline, blocks: Array) -> bool:
+    """False if windows of one time fall in different blocks: intervals then cover other series, but not other dates."""
+    if timeline.time is None:
+        return True
+    return len(np.unique(np.column_stack([timeline.time, blocks]), axis=0)) == len(np.unique(timeline.time))

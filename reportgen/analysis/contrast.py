@@ -14,6 +14,7 @@ from reportgen.results.contrast import Contrast, FeatureGap, MapGap
 
 ROTATIONS = 199
 MIN_GROUP = 2
+REALIGNED = 0.7  # correlation with the true labels, of either sign
 
 
 def _levels(study: Study) -> Array:
@@ -38,14 +39,18 @@ def measure_contrast(study: Study, weightings: Array | None, weighted_maps: Arra
         return None
     high, low = weightings[1] > 0, weightings[1] < 0
     levels = _levels(study)
+    # A rotation that lines the groups up again, as a whole day does, is no test of chance.
+    realigned = np.abs(weightings[1:] @ weightings[1]) >= REALIGNED * (weightings[1] @ weightings[1])
+    testable = study.over_audited.enough and bool(realigned.mean() <= study.thresholds.significance)
     return Contrast(
         ranked_by="forecast" if study.actual is None else "target",
         group_size=int(high.sum()),
         high_level=float(levels[high].mean()),
         low_level=float(levels[low].mean()),
         shifts=len(weightings) - 2,
+        testable=testable,
         features=_feature_gaps(study, weightings[1:], high, low),
-        maps=None if weighted_maps is None else _map_gap(study, weighted_maps[0], weighted_maps[1:]),
+        maps=None if weighted_maps is None else _map_gap(study, weighted_maps[0], weighted_maps[1:], testable),
     )
 
 
@@ -67,7 +72,7 @@ def _feature_gaps(study: Study, differences: Array, high: Array, low: Array) -> 
     return tuple(sorted(found, key=lambda feature: -abs(feature.gap)))
 
 
-def _map_gap(study: Study, high: Array, differences: Array) -> MapGap:
+def _map_gap(study: Study, high: Array, differences: Array, testable: bool) -> MapGap:
     distances = np.abs(differences).sum(axis=2).mean(axis=1) / 2
     p_value = float(np.mean(distances >= distances[0])) if study.over_audited.enough else None
     verdict: Any = "differs"
@@ -76,5 +81,5 @@ def _map_gap(study: Study, high: Array, differences: Array) -> MapGap:
     elif p_value is None:
         verdict = "cannot-tell"
     elif p_value > study.thresholds.significance:
-        verdict = "chance"
+        verdict = "chance" if testable else "cannot-tell"
     return MapGap(high.copy(), high - differences[0], float(distances[0]), p_value, verdict)

@@ -5,6 +5,7 @@ from scipy import stats
 
 from reportgen.analysis.accuracy import measure_accuracy, measure_calibration
 from reportgen.analysis.baselines import past_target
+from reportgen.analysis.blocks import spans_dates
 from reportgen.analysis.overlap import count_shared
 from reportgen.analysis.study import Study, mean_difference
 from reportgen.results.common import Array
@@ -28,6 +29,7 @@ def measure_data(study: Study, history: History | None) -> Data:
             series=1 if windows.series is None else len(np.unique(windows.series)),
             blocks=study.over_audited.count,
             enough=study.over_audited.enough,
+            spans_dates=spans_dates(study.timeline, study.blocks),
         ),
         lookback=windows.lookback,
         horizon=study.probe.horizon,

@@ -12,7 +12,11 @@ NOISE = 3  # standard errors: the extremes of many steps differ by chance alone
 def measure_horizon(study: Study, main: MapTotals | None, effects: Effects) -> Horizon:
     swings = []
     for driver in effects.drivers():
-        if driver.effect and driver.tier != "low" and study.over_audited.enough:
+        if (
+            driver.effect
+            and driver.effect.by_step.max() >= study.thresholds.matters * study.spread
+            and study.over_audited.enough
+        ):
             steps, noise = driver.effect.by_step, NOISE * driver.effect.by_step_error
             strongest, weakest = int(steps.argmax()), int(steps.argmin())
             if steps[strongest] - noise[strongest] > SWING * (steps[weakest] + noise[weakest]):

@@ -15,7 +15,7 @@ from reportgen.results.integrated import Integrated, Waterfall
 from reportgen.results.saliency import Saliency
 
 PATH_CELLS = 2**18  # input values integrated at a time; each path keeps its gradients until it is complete
-RESOLUTION = 1e-3  # of the forecast's size: a change below this is too close to float32 rounding to be a yardstick
+RESOLUTION = 5e-5  # of the forecast's size: a change below this is too close to float32 rounding to be a yardstick
 
 
 def reference_input(study: Study) -> Array:

@@ -28,9 +28,9 @@ def measure_saliency(study: Study, pairs: Pairs, effects: Effects) -> Saliency:
     values = np.concatenate(sums)
 
     # An input can move the forecast through a look-up or a rounding, where the gradient says nothing.
-    moves = np.array([bool(driver.effect and driver.effect.shift.value) for driver in effects.features])
+    may_move = np.array([driver.effect is None or driver.effect.shift.value > 0 for driver in effects.features])
     connected = np.array([feature.stream in gradients for feature in study.features])
-    measurable = connected & np.isfinite(values).all(axis=0) & (values.any(axis=0) | ~moves)
+    measurable = connected & np.isfinite(values).all(axis=0) & (values.any(axis=0) | ~may_move)
     shown = measurable[[feature.stream == "dynamic" for feature in study.features]]
     return Saliency(
         pairs=len(pairs),

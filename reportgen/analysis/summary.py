@@ -8,7 +8,7 @@ from reportgen.results.summary import Dissent, Summary
 
 
 def measure_summary(study: Study, effects: Effects, saliency: Saliency, integrated: Integrated) -> Summary:
-    """Only features that all three methods can measure take part."""
+    """Shares are of the features that all three can measure. A leading one with no gradient is a disagreement."""
     scores: dict[str, dict[str, float]] = {"saliency": {}, "integrated": {}, "permutation": {}}
     for feature, driver, slope, attribution in zip(
         study.features, effects.features, saliency.features, integrated.features, strict=True
@@ -20,6 +20,10 @@ def measure_summary(study: Study, effects: Effects, saliency: Saliency, integrat
     if not all(any(found.values()) for found in scores.values()):
         return Summary({}, None)
     shares = {method: {name: v / max(found.values()) for name, v in found.items()} for method, found in scores.items()}
+    swapped = {driver.name: driver.effect.shift.value for driver in effects.features if driver.effect}
+    for name in swapped:
+        if name not in shares["permutation"] and swapped[name] >= study.thresholds.top_tier * max(swapped.values()):
+            return Summary(shares, Dissent(name, "permutation", "saliency", 0.0))
     dissents = (
         Dissent(name, champion, doubter, shares[doubter][name])
         for champion, found in shares.items()

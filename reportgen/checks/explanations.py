@@ -11,7 +11,8 @@ def uses_history(results: Results) -> Findings:
     if past is None or past.share is None:
         yield rule.skip("untestable" if past is None else "constant-forecast")
     else:
-        yield rule.judge(past.share >= least, past.share, least)
+        nowhere = past.by_step.max() < least * results.effects.spread
+        yield rule.judge(past.share >= least, past.share, least, reason="ignored" if nowhere else None)
 
 
 def selection_agrees(results: Results) -> Findings:
@@ -28,7 +29,7 @@ def selection_agrees(results: Results) -> Findings:
 
 def methods_agree(results: Results) -> Findings:
     rule, dissent, least = Rule("methods-agree"), results.summary.dissent, results.config.thresholds.method_agreement
-    if dissent is None or len(results.summary.shares["permutation"]) < 2:
+    if dissent is None or (dissent.share and len(results.summary.shares["permutation"]) < 2):
         yield rule.skip("nothing-to-order")
     elif not results.data.counts.enough:
         yield rule.skip("too-few-windows")

@@ -4,12 +4,15 @@ from reportgen.checks.rule import Findings, Rule
 from reportgen.results import Results
 
 MIN_BIAS_VECTORS = 4  # fewer can be zero by design
+NEAR_MEDIAN = 0.11
 
 
 def beats_baseline(results: Results) -> Findings:
     rule, accuracy = Rule("beats-baseline"), results.data.accuracy
     if accuracy is None:
         yield rule.skip("no-target")
+    elif abs((results.data.model.explained_quantile or 0.5) - 0.5) > NEAR_MEDIAN:
+        yield rule.skip("not-median")
     elif not accuracy.baselines or accuracy.baselines[0].gap.low is None:
         yield rule.skip("too-few-windows")
     else:
@@ -29,7 +32,11 @@ def forecast_varies(results: Results) -> Findings:
     elif results.data.target_spread:
         yield rule.judge(spread >= least * results.data.target_spread, spread / results.data.target_spread, least)
     else:
-        yield rule.skip("no-target") if spread else rule.judge(False, 0.0, least)
+        yield (
+            rule.skip("constant-target" if results.data.accuracy else "no-target")
+            if spread
+            else rule.judge(False, 0.0, least)
+        )
 
 
 def weights_trained(results: Results) -> Findings:
@@ -56,8 +63,10 @@ def target_leak(results: Results) -> Findings:
         yield rule.judge(leak.r2 < most, leak.r2, most)
     elif results.data.accuracy is None:
         yield rule.skip("no-target")
+    elif results.data.future_steps < results.data.horizon:
+        yield rule.skip("no-future")
     else:
-        yield rule.skip("too-few-windows" if results.data.future_steps >= results.data.horizon else "no-future")
+        yield rule.skip("too-few-windows" if results.data.target_spread else "constant-target")
 
 
 def drift(results: Results) -> Findings:

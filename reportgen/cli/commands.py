@@ -174,6 +174,9 @@ def fit(
     future: Annotated[list[str] | None, Option(metavar="COL", help="An input known ahead. Repeatable.")] = None,
     static: Annotated[list[str] | None, Option(metavar="COL", help="An input fixed for a series. Repeatable.")] = None,
     series: Annotated[list[str] | None, Option(metavar="COL", help="What tells series apart. Repeatable.")] = None,
+    category: Annotated[
+        list[str] | None, Option(metavar="COL", help="An input whose numbers are codes. Repeatable.")
+    ] = None,
     missing: Annotated[
         list[str] | None, Option(metavar="VALUE", help="A value that means missing. Repeatable.")
     ] = None,
@@ -199,7 +202,15 @@ def fit(
     from reportgen.cli.delivery import deliver
     from reportgen.tables.request import Request
 
-    lists = {"time": time, "past": past, "future": future, "static": static, "series": series, "missing": missing}
+    lists = {
+        "time": time,
+        "past": past,
+        "future": future,
+        "static": static,
+        "series": series,
+        "category": category,
+        "missing": missing,
+    }
     options: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
     options |= {"decimal": decimal and decimal.value, "date_order": date_order and date_order.value}
     request = Request(target=target, lookback=lookback, horizon=horizon, unit=unit, encoding=encoding, **options)

@@ -20,12 +20,13 @@ def plan(results: Results) -> charts.Plan:
 def quarters(results: Results, layer: Layer, gap: MapGap) -> Figure:
     figure = new_figure(1.75)
     high, low, both = figure.subplots(1, 3)
-    for axes, weights, title in ((high, gap.high, "Top quarter"), (low, gap.low, "Bottom quarter")):
-        image = maps.attention_map(axes, results, layer, weights, max(gap.high.max(), gap.low.max()))
+    top, bottom = maps.relative(layer, gap.high), maps.relative(layer, gap.low)
+    for axes, ratios, title in ((high, top, "Top quarter"), (low, bottom, "Bottom quarter")):
+        image = maps.attention_map(axes, results, layer, ratios, max(top.max(), bottom.max()))
         axes.set_title(title)
     charts.colour_bar(figure, image, [high, low], maps.RELATIVE)
 
-    difference, x, y = (gap.high - gap.low) * layer.keys, labels.keys(results, layer), labels.rows(results, layer)
+    difference, x, y = top - bottom, labels.keys(results, layer), labels.rows(results, layer)
     limit = max(np.abs(difference).max(), maps.MIN_RANGE / 2)
     image = charts.heatmap(both, difference, x, y, 4, cmap="RdBu_r", vmin=-limit, vmax=limit)
     charts.mark_signs(both, difference, x[0], y[0], limit)

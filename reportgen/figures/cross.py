@@ -22,7 +22,7 @@ def plan(results: Results) -> charts.Plan:
 
 
 def grand_mean(results: Results, studied: Attention) -> Figure:
-    figure, layer, mean = new_figure(1.95), studied.layer, studied.mean.mean(axis=0)
+    figure, layer, mean = new_figure(1.95), studied.layer, maps.relative(studied.layer, studied.mean.mean(axis=0))
     left, right = figure.subplots(1, 2)
     charts.colour_bar(figure, maps.attention_map(left, results, layer, mean, mean.max(), 6), left, maps.RELATIVE)
     left.set(

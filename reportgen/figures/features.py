@@ -77,6 +77,6 @@ def past_map_height(results: Results) -> float:
 
 def past_floor(results: Results) -> float:
     """The top of the scale at the least, so that an ignored past does not look like a pattern."""
-    ignored = results.finding("uses-history").status == "warn"
+    ignored = results.finding("uses-history").reason == "ignored"
     thresholds = results.config.thresholds
     return thresholds.high_tier * results.effects.spread / (4 if ignored else results.data.lookback) or 1.0

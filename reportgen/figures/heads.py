@@ -27,15 +27,14 @@ def diversity(results: Results, main: Attention) -> Figure:
     charts.mark_signs(similarity, heads.similarity, numbers, numbers, 1)
     similarity.set(title="Similarity", xlabel="Head", ylabel="Head")
 
-    means = main.mean.mean(axis=1)
+    ratios = maps.relative(layer, main.mean)
+    means = ratios.sum(axis=1) / (ratios > 0).sum(axis=1).clip(1) if layer.masked else ratios.mean(axis=1)
     if layer.heads <= len(LINES):
         maps.profiles(profiles, results, layer, {str(n): mean for n, mean in zip(numbers, means, strict=True)})
         charts.legend_below(figure, profiles, "Head:")
     else:
-        keys, relative = labels.keys(results, layer), means * layer.keys
-        image = charts.heatmap(
-            profiles, relative, keys, (numbers, ""), 4, vmin=0, vmax=max(maps.MIN_RANGE, relative.max())
-        )
+        keys = labels.keys(results, layer)
+        image = charts.heatmap(profiles, means, keys, (numbers, ""), 4, vmin=0, vmax=max(maps.MIN_RANGE, means.max()))
         charts.colour_bar(figure, image, profiles, maps.RELATIVE)
         profiles.set(xlabel=keys[1], ylabel="Head")
     profiles.set_title("Where each head looks, on average")

@@ -16,14 +16,19 @@ MIN_RANGE = 2.0
 MOST_HEADS = 16
 
 
-def attention_map(axes: Axes, results: Results, layer: Layer, weights: Array, peak: float, ticks: int = 4) -> AxesImage:
-    """`peak` is the largest weight among the maps that share a colour bar."""
+def relative(layer: Layer, weights: Array) -> Array:
+    """(..., rows, keys) weights over what uniform attention would give."""
+    return weights * np.reshape(layer.visible_keys or layer.keys, (-1, 1))
+
+
+def attention_map(axes: Axes, results: Results, layer: Layer, ratios: Array, peak: float, ticks: int = 4) -> AxesImage:
+    """`peak` is the largest ratio among the maps that share a colour bar."""
     x, y = labels.keys(results, layer), labels.rows(results, layer)
-    return charts.heatmap(axes, weights * layer.keys, x, y, ticks, vmin=0, vmax=max(MIN_RANGE, peak * layer.keys))
+    return charts.heatmap(axes, ratios, x, y, ticks, vmin=0, vmax=max(MIN_RANGE, peak))
 
 
 def head_grid(results: Results, layer: Layer, maps: Array) -> Figure:
-    maps = maps[:MOST_HEADS]
+    maps = relative(layer, maps[:MOST_HEADS])
     columns = len(maps) if len(maps) <= 4 else 4 if len(maps) <= 8 else 6
     rows = -(-len(maps) // columns)
     figure = new_figure(0.45 + rows * (1.15 if rows == 1 else 0.95))
@@ -47,8 +52,7 @@ def name_axes(figure: Figure, results: Results, layer: Layer) -> None:
 
 
 def profiles(axes: Axes, results: Results, layer: Layer, series: dict[str, Array]) -> None:
-    relative = {label: weights * layer.keys for label, weights in series.items()}
-    charts.lines(axes, labels.keys(results, layer), relative, RELATIVE)
+    charts.lines(axes, labels.keys(results, layer), series, RELATIVE)
     axes.axhline(1, color=MUTED, linewidth=0.6, zorder=0)
     charts.from_zero(axes, MIN_RANGE)
 
@@ -56,6 +60,7 @@ def profiles(axes: Axes, results: Results, layer: Layer, series: dict[str, Array
 def row_profiles(figure: Figure, axes: Axes, results: Results, layer: Layer, mean: Array, most: int) -> None:
     """`mean` is (heads, rows, keys)."""
     positions, title = labels.rows(results, layer)
+    ratios = relative(layer, mean.mean(axis=0))
     chosen = charts.spread_evenly(layer.rows, most)
-    profiles(axes, results, layer, {str(positions[row]): np.mean(mean[:, row], axis=0) for row in chosen})
+    profiles(axes, results, layer, {str(positions[row]): ratios[row] for row in chosen})
     charts.legend_below(figure, axes, title.split(" (")[0] + ":")

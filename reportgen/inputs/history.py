@@ -30,7 +30,7 @@ def read_history(source: Any) -> History:
         label, source = str(source), _read_file(Path(source))
     source = getattr(source, "history", source)
     if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
-        source = {key: [row.get(key) for row in source] for row in source for key in row}
+        source = {key: [row.get(key) for row in source] for key in dict.fromkeys(key for row in source for key in row)}
     if not hasattr(source, "items"):
         raise InputError(f"{label} is not a table of curves. {REMEDY}")
     columns = {str(key).strip().lower().replace(" ", "_"): values for key, values in source.items()}
@@ -59,12 +59,14 @@ def _read_file(path: Path) -> Any:
     try:
         if text.startswith(("{", "[")):
             return json.loads(text)
-        separator, start = find_table(text)
+        separator, start = find_table(text, CURVES)
         reader = csv.reader(io.StringIO(text[start:], newline=None), delimiter=separator, skipinitialspace=True)
         header, *rows = (row for row in reader if any(cell.strip() for cell in row))
     except (ValueError, csv.Error, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}. {REMEDY}") from error
     for row in rows:
+        if row != header and row[0] == header[0] != "":
+            raise InputError(f"{path} holds runs with different columns. Keep one run.")
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(
                 f"The row {listed([separator.join(row)])} of {path} has more cells than the header. {REMEDY}"

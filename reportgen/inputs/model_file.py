@@ -26,6 +26,7 @@ class ModelFile:
     path: Path
     config: dict[str, Any]
     weights: list[Array]
+    keras_version: str
 
 
 def read_model_file(path: Path) -> ModelFile:
@@ -38,8 +39,9 @@ def read_model_file(path: Path) -> ModelFile:
             limits.check_size(f"Unpacked, {path}", unpacked, limits.MODEL_BYTES, PASS_LIVE)
             limits.check_size(f"The config in {path}", archive.getinfo(CONFIG).file_size, limits.TEXT_BYTES, PASS_LIVE)
             config = dict(json.loads(archive.read(CONFIG)))
+            version = str(json.loads(archive.read("metadata.json"))["keras_version"])
             with h5py.File(io.BytesIO(archive.read(WEIGHTS)), "r") as store:
-                return ModelFile(path, config, _weights(store, path))
+                return ModelFile(path, config, _weights(store, path), version)
     except InputError:
         raise
     except (*ZIP_ERRORS, KeyError, ValueError, TypeError) as error:

@@ -1,14 +1,16 @@
 """Text files as users save them."""
 
 import csv
+import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 import charset_normalizer
 
 from reportgen.errors import InputError
 
-SEPARATORS = ",;\t|"
+SEPARATORS = ";\t|,"  # a tie goes to the first, since commas also occur in names and numbers
 SNIFFED_LINES = 200
 
 
@@ -20,18 +22,26 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return str(text)
 
 
-def find_table(text: str) -> tuple[str, int]:
-    """The separator, and the offset of the header: the first line that fills most of the table's width."""
+def find_table(text: str, names: Collection[str]) -> tuple[str, int]:
+    """The separator, and the offset of the header: the first line with most of `names` among its cells.
+
+    If no line has any, it is the first as full as the usual row, so that an error can list its cells.
+    """
     lines = text[:1_000_000].splitlines(keepends=True)[:SNIFFED_LINES]
+    wanted = set(map(loosely, names))
 
-    def layout(separator: str) -> tuple[bool, int, int, int]:
-        rows = [next(csv.reader([line[:100_000]], delimiter=separator), []) for line in lines]
+    def layout(separator: str) -> tuple[int, bool, int, int]:
+        rows = [next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []) for line in lines]
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-        widths = Counter(len(row) for row, cells in zip(rows, filled, strict=True) if cells)
-        width, agreeing = max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
-        fullest = max(filled, default=0)
-        starts = (n for n, row in enumerate(rows) if len(row) >= width - 1 and filled[n] > min(width, fullest) / 2)
-        return width > 1, agreeing, width, next((n for n in starts if not lines[n].startswith(("#", "sep="))), 0)
+        found = [len(wanted.intersection(map(loosely, row))) for row in rows]
+        width, agreeing = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(1, 0))
+        header = max(range(len(rows)), key=lambda n: (found[n], filled[n] >= width), default=0)
+        return max(found, default=0), width > 1, agreeing, header
 
-    separator = max(SEPARATORS, key=layout)
+    separator = max(SEPARATORS, key=lambda separator: layout(separator)[:3])
     return separator, sum(map(len, lines[: layout(separator)[3]]))
+
+
+def loosely(name: str) -> str:
+    """A column's name, whatever its case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())

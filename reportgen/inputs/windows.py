@@ -118,7 +118,7 @@ def _from_memory(data: Mapping[str, Any] | Sequence[Any], label: str) -> dict[st
     for key, values in data.items():
         if values is not None:
             try:
-                arrays[str(key)] = np.asarray(values)
+                arrays[str(key)] = values.astype("f8").filled(np.nan) if np.ma.is_masked(values) else np.asarray(values)
             except ValueError as error:
                 raise InputError(f"The windows of {key!r} in {label} differ in shape. Make them equal.") from error
             if KEYS.get(str(key).lower()) == "static" and hasattr(values, "columns") and "static_names" not in data:
@@ -177,7 +177,11 @@ def _as_text(values: Any) -> Array:
 
 def _as_time(values: Array, label: str) -> Array:
     """Dates as datetime64[s]. Plain numbers stay numbers: they order the windows but are not dates."""
+    if values.dtype.kind == "O":
+        values = np.array(values.tolist())
     time = values if values.dtype.kind in "iufM" else _as_text(values)
+    if time.dtype.kind == "M" and len(np.unique(time.astype("M8[s]"))) < len(np.unique(time)):
+        time = (time - time.min()) / np.timedelta64(1, "s")  # steps under a second
     try:
         with warnings.catch_warnings(action="ignore"):  # NumPy warns that it converts a zone to UTC
             time = time.astype("f8" if time.dtype.kind in "iuf" else "M8[s]")

@@ -145,8 +145,11 @@ def _core_slots(core: Any, recorded: Recorded | None, lookback: int) -> list[Slo
         "dynamic": ((first_call[1] or (None,))[0], spec.dynamic_input_dim),
         "future": (future_steps, spec.future_input_dim),
     }
+    # A stream that the model never had is zero-width. One that it has but was never given must stay None.
     return [
-        Slot(stream, stream, shape) if shape[-1] and seen is not None else Slot(stream, None, None)
+        Slot(stream, stream, shape)
+        if shape[-1] and seen is not None
+        else Slot(stream, None, None if shape[-1] else shape)
         for (stream, shape), seen in zip(shapes_by_stream.items(), first_call, strict=True)
     ]
 

@@ -93,4 +93,5 @@ def describe_layer(site: AttentionSite, name: str, scores: Array, uniform: Array
             inert = "identical-slots"
         elif key_axis == "decoder" and not part(site.core, "future_processor.built"):
             inert = "identical-positions"
-    return Layer(name, site.role, heads, rows, keys, row_axis, key_axis, lags, bool((uniform == 0).any()), inert)
+    visible = None if uniform.all() else tuple((uniform > 0).sum(axis=3).mean(axis=(0, 1)).tolist())
+    return Layer(name, site.role, heads, rows, keys, row_axis, key_axis, lags, visible, inert)

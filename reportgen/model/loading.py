@@ -128,7 +128,12 @@ def _explain(file: ModelFile, error: Exception) -> str:
         return (
             f"{file.path} needs your own code for {listed(sorted(unknown))}, which is not registered here. {PASS_LIVE}"
         )
-    return f"Keras cannot load {file.path}: {brief(error)}. {PASS_LIVE}"
+    cause: BaseException = error
+    while deeper := cause.__cause__ or cause.__context__:  # the outer errors say only that something failed
+        cause = deeper
+    same = file.keras_version == keras.__version__
+    remedy = PASS_LIVE if same else f"It was saved with Keras {file.keras_version[:20]}; install that version."
+    return f"Keras {keras.__version__} cannot load {file.path}: {brief(cause)}. {remedy}"
 
 
 def _unmatched(model: Any, stored: list[Array]) -> tuple[int, int]:

@@ -30,5 +30,6 @@ class Contrast:
     high_level: float
     low_level: float
     shifts: int  # rotations of the labels that stand for chance
+    testable: bool  # False if windows are too few, or too regular, for "no more than chance" to mean anything
     features: tuple[FeatureGap, ...]  # largest gap first
     maps: MapGap | None

@@ -17,6 +17,7 @@ class Counts:
     series: int
     blocks: int  # nearly independent blocks among the audited windows
     enough: bool  # whether there are enough windows and blocks for intervals
+    spans_dates: bool  # False if the period is so short that the intervals resample series instead
 
 
 @record

@@ -45,8 +45,12 @@ class Layer:
     row_axis: Axis
     key_axis: Axis
     key_lags: tuple[int, ...] | None = None
-    masked: bool = False  # a mask hides some keys, so "uniform" means uniform over the rest
+    visible_keys: tuple[float, ...] | None = None  # for each row, if a mask hides some: "uniform" is over the rest
     inert: Literal["one-key", "identical-slots", "identical-positions"] | None = None
+
+    @property
+    def masked(self) -> bool:
+        return self.visible_keys is not None
 
 
 @record

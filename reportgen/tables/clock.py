@@ -63,7 +63,10 @@ def find_clock(wall: Array, offset: Array | None, series: Array) -> tuple[Clock,
     elif any(28 * months <= step / DAY <= 31 * months for months in (1, 2, 3, 4, 6, 12)) and not _every_few_weeks(
         seconds, step
     ):
-        unit, counts = "M", wall.astype("M8[M]").astype("i8")
+        # Local midnights saved in UTC fall an hour or two before the month in summer.
+        unit, counts = "M", (wall + np.timedelta64(2 if np.ptp(seconds % DAY) else 0, "h")).astype("M8[M]").astype("i8")
+        if np.ptp(counts) > 24 and set(counts % 12) == {0, 1, 2, 3}:
+            raise InputError("Every year has only months 1 to 4. If these are quarters, write them like 2024Q1.")
     elif step == DAY and np.ptp(seconds) > 2 * WEEK and np.is_busday(days := wall.astype("M8[D]")).all():
         unit, counts = "B", np.busday_count(EPOCH, days)
     step = _usual_gap(counts, series)

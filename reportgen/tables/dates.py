@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,8 @@ from reportgen.results.common import Array
 ISO_HINT = "Write times like 2024-01-31 09:00; in a spreadsheet, format the column as dates."
 PARTS = {"year": ("y",), "month": ("mo", "mn"), "day": ("d",), "hour": ("h",), "minute": ("mi",), "second": ("s",)}
 ZONE = r"(?i)(?P<time>.*\d:\d\d[\d:.,]*(?: ?[ap]m)?) ?"
-ZONE += r"(?:z|utc|gmt|(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)$"
-CLOCK = r"(?i)^(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?$"
-DIGITS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+ZONE += r"(?:z|utc|gmt|(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>\d\d)?)$"
+CLOCK = r"(?i)^(\d{1,2})(?::|\.(?=\d\d\.))(\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?$"
 MONTHS = {name.lower(): str(n) for n, name in enumerate(calendar.month_abbr) if name}
 
 
@@ -23,14 +23,20 @@ def parse_time(columns: list[pd.Series], order: str | None) -> tuple[Array, Arra
     if len(columns) > 1 and any(_text(column).str.fullmatch(r"(1[6-9]|2[01])\d\d").all() for column in columns):
         return _from_parts(columns), None
     day, *clocks = sorted(
-        columns, key=lambda column: _text(column.head(50)).str.fullmatch(r"(?i)\d{1,2}(\.0)?|\d+:.*").all()
+        columns, key=lambda column: _text(column.head(50)).str.fullmatch(r"(?:\d{1,2}|\d+:.*|\d+\.\d\d\.00)").all()
     )
     wall, offset = _stamps(day, order)
+    if clocks:
+        _require(day, wall == wall.astype("M8[D]"), "a plain date, so it needs no other --time column.")
+    return _add_clocks(wall, clocks), offset
+
+
+def _add_clocks(wall: Array, clocks: list[pd.Series]) -> Array:
     for clock, unit in zip(clocks, (3600, 60, 1), strict=False):
         seconds = _each(_text(clock), lambda texts, unit=unit: _clock_seconds(texts, unit))  # type: ignore[misc]
         _require(clock, ~np.isnan(seconds), "a time of day. Write it like 9 or 09:30.")
         wall = wall + seconds.astype("m8[s]")
-    return wall, offset
+    return wall
 
 
 def _text(column: pd.Series) -> pd.Series:
@@ -53,16 +59,17 @@ def _require(column: pd.Series, valid: Array, wanted: str) -> None:
 
 def _from_parts(columns: list[pd.Series]) -> Array:
     """Year, month, day and so on: by name where every name tells, else in the order given."""
-    named = [
-        next((part for part, starts in PARTS.items() if str(c.name).lower().startswith(starts)), "") for c in columns
-    ]
-    parts = named if set(named) == set(list(PARTS)[: len(columns)]) else list(PARTS)
-    numbers = {"day": 1}
-    for part, column in zip(parts, columns, strict=False):
-        numbers[part] = pd.to_numeric(_month_numbers(_text(column).str.lower()), errors="coerce").astype(float)
-    wall = pd.to_datetime(pd.DataFrame(numbers), errors="coerce").to_numpy("M8[s]")
-    _require(columns[0], ~np.isnat(wall), "part of a valid date. Give the --time columns as year, month, day, hour.")
-    return np.asarray(wall)
+    year, *rest = columns
+    if len(rest) == 1 and (letter := str(rest[0].name)[:1].upper()) in "QW":
+        return _stamps((_text(year) + letter + _text(rest[0]).str.extract(r"(\d*)$")[0]).rename(year.name), None)[0]
+    named = {part: c for c in columns for part, starts in PARTS.items() if str(c.name).lower().startswith(starts)}
+    if named.keys() == set(list(PARTS)[: len(columns)]):
+        columns = [named[part] for part in PARTS if part in named]
+    fields = [_month_numbers(_text(column).str.lower()) for column in columns[:3]]
+    dates = (fields[0] + "-" + fields[1] + "-" + (fields[2] if len(fields) > 2 else "1")).rename(columns[0].name)
+    wall = _each(dates, lambda texts: pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce")).astype("M8[s]")
+    _require(dates, ~np.isnat(wall), "a date. Give the --time columns as year, month, day, hour.")
+    return _add_clocks(wall, columns[3:])
 
 
 def _month_numbers(texts: pd.Series) -> pd.Series:
@@ -75,7 +82,7 @@ def _month_numbers(texts: pd.Series) -> pd.Series:
 
 def _stamps(column: pd.Series, order: str | None) -> tuple[Array, Array | None]:
     offset = None
-    if column.dtype.kind == "M":
+    if column.dtype.kind == "M" and not str(column.dtype).startswith("date32"):
         wall = column.dt.tz_localize(None).to_numpy("M8[s]")
         if column.dt.tz:
             offset = (wall - column.dt.tz_convert(None).to_numpy("M8[s]")).astype(int)
@@ -95,6 +102,8 @@ def _stamps(column: pd.Series, order: str | None) -> tuple[Array, Array | None]:
 def _parse(texts: pd.Series, order: str | None, name: str) -> pd.Series:
     if texts.str.fullmatch(r"\d+").all():
         return _from_digits(texts)
+    if (periods := texts.str.upper().str.extract(r"^(\d{4})[- ]?([QMW])(\d\d?)$")).notna().all(axis=None):
+        return _from_periods(periods[0], periods[1][0], periods[2].astype(int))
     if (
         texts.str.match(r"\d{4}-\d\d").all()
         and (iso := pd.to_datetime(texts, format="ISO8601", errors="coerce")).notna().all()
@@ -106,12 +115,22 @@ def _parse(texts: pd.Series, order: str | None, name: str) -> pd.Series:
     return pd.Series(days) + pd.to_timedelta(seconds, unit="s")
 
 
+def _from_periods(years: pd.Series, letter: str, numbers: pd.Series) -> pd.Series:
+    """Such as 2024Q1, 2024M01 or the ISO week 2024-W01."""
+    numbers = (3 * numbers - 2 if letter == "Q" else numbers).astype(str)
+    return pd.to_datetime(
+        years + " " + numbers + " 1", format="%G %V %u" if letter == "W" else "%Y %m %d", errors="coerce"
+    )
+
+
 def _from_digits(texts: pd.Series) -> pd.Series:
-    """Such as 20240131, or seconds or milliseconds since 1970."""
-    length = len(texts[0])
-    compact = pd.to_datetime(texts, format=DIGITS.get(length, "%Y"), errors="coerce")
-    compact = compact.where(compact.dt.year.between(1700, 2200) & (texts.str.len() == length))
-    if compact.isna().any() and length in (9, 10, 12, 13):
+    """Such as 20240131 or 2024013124, or seconds or milliseconds since 1970."""
+    length, padded = len(texts[0]), texts.str.pad(14, "right", "0")
+    days = pd.to_datetime(texts.str[:8], format="%Y%m%d"[: max(length - 2, 2)], errors="coerce")
+    seconds = _each(padded.str[8:10] + ":" + padded.str[10:12] + ":" + padded.str[12:], lambda t: _clock_seconds(t, 1))
+    valid = days.dt.year.between(1700, 2200) & (texts.str.len() == length) & (length % 2 == 0)
+    compact = (days + pd.to_timedelta(seconds, unit="s")).where(valid)
+    if compact.notna().mean() < 0.9 and length in (9, 10, 12, 13):
         return pd.to_datetime(texts.astype(float), unit="s" if length < 12 else "ms", errors="coerce")
     return compact
 
@@ -121,33 +140,41 @@ def _days(texts: pd.Series, order: str | None, name: str) -> pd.Series:
     words = texts.str.lower().str.replace(
         r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(st|nd|rd|th)\b", r"\2", regex=True
     )
-    fields = words.str.findall(r"\d+|[a-z]+").map(
-        lambda found: " ".join(field[:3] if field.isalpha() else field for field in found)
-    )
-    readings: dict[str, pd.Series] = {}
-    for candidate in [order] if order else ["ymd", "dmy", "mdy"]:
-        patterns = [
-            " ".join({"y": year, "m": month, "d": "%d"}[letter] for letter in letters)
-            for letters in (candidate, candidate.replace("d", ""))
-            for year in ("%Y", "%y")
-            for month in ("%m", "%b")
-        ]
-        tries = (pd.to_datetime(fields, format=pattern, errors="coerce") for pattern in patterns)
-        readings[candidate] = max(tries, key=lambda dates: dates.notna().sum())
+    fields = words.str.findall(r"\d+|[a-z]+").map(lambda found: " ".join(f[:3] if f.isalpha() else f for f in found))
+    readings = {candidate: _read_as(fields, candidate) for candidate in ([order] if order else ["ymd", "dmy", "mdy"])}
     fitting = {candidate: dates for candidate, dates in readings.items() if dates.notna().all()}
-    # Two-digit years often fit too with year and day exchanged, but then they scatter over decades.
-    spans = {candidate: dates.max() - dates.min() for candidate, dates in fitting.items()}
-    if "ymd" in fitting and len(texts) > 31 and len(fitting) > 1:
-        fitting = {
-            candidate: dates for candidate, dates in fitting.items() if spans[candidate] <= 2 * min(spans.values())
-        }
+    # With two-digit years, day and year can often be exchanged, but then the rows are no longer in order.
+    if "ymd" in fitting:
+        fitting = {candidate: dates for candidate, dates in fitting.items() if _in_order(dates)} or fitting
     if len({tuple(dates) for dates in fitting.values()}) > 1:
         example = texts[pd.DataFrame(fitting).nunique(axis=1).idxmax()]
         raise InputError(
             f"Dates such as {example!r} in {name!r} can be read in more than one order. "
             f"Give {' or '.join(f'--date-order {candidate}' for candidate in fitting)}."
         )
-    return max((fitting or readings).values(), key=lambda dates: dates.notna().sum())
+    dates = max((fitting or readings).values(), key=lambda dates: dates.notna().sum())
+    if (
+        fitting
+        and fields.str.fullmatch(r"\w{1,3} \w{1,3}").all()
+        and not (_in_order(dates) and dates.dt.month.nunique() > 1)
+    ):
+        raise InputError(f"Dates such as {texts[0]!r} in {name!r} have no clear year. Write it with four digits.")
+    return dates
+
+
+def _read_as(fields: pd.Series, order: str) -> pd.Series:
+    tries = []
+    for letters, year, month in product((order, order.replace("d", "")), ("%Y", "%y"), ("%m", "%b")):
+        pattern = " ".join({"y": year, "m": month, "d": "%d"}[letter] for letter in letters)
+        dates = pd.to_datetime(fields, format=pattern, errors="coerce")
+        # A table records the past, so 62 is 1962.
+        ahead = (year == "%y") & (dates.dt.year > pd.Timestamp.now().year + 1)
+        tries.append(dates.mask(ahead, dates - pd.DateOffset(years=100)) if ahead.any() else dates)
+    return max(tries, key=lambda dates: dates.notna().sum())
+
+
+def _in_order(dates: pd.Series) -> bool:
+    return bool(dates.is_monotonic_increasing or dates.is_monotonic_decreasing)
 
 
 def _clock_seconds(texts: pd.Series, unit: int) -> pd.Series:

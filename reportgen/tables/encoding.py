@@ -8,8 +8,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.results.common import Array
 from reportgen.results.config import Units
-
-MAX_CATEGORIES = 24
+from reportgen.tables.values import MAX_CATEGORIES
 
 
 @dataclass

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,11 +12,11 @@ import pyarrow
 
 from reportgen.errors import InputError, brief, listed, suggest
 from reportgen.inputs import limits
-from reportgen.inputs.text import find_table, read_text
+from reportgen.inputs.text import find_table, loosely, read_text
 from reportgen.results.common import Array, record
 from reportgen.tables.dates import parse_time
 from reportgen.tables.request import Request
-from reportgen.tables.values import decimal_mark, one_spelling, parse_values
+from reportgen.tables.values import decimal_mark, one_spelling, parse_categories, parse_values
 
 MAX_FOOTER_ROWS = 5
 
@@ -36,16 +35,27 @@ def read_table(path: Path, request: Request) -> Table:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
     parquet = path.suffix.lower() in (".parquet", ".pq")
-    cells, separator = (_read_parquet(path), ",") if parquet else _read_csv(path, request.encoding)
+    cells, separator = (_read_parquet(path), ",") if parquet else _read_csv(path, request)
     wanted = dict.fromkeys((*request.time, *request.series, *request.inputs()))
     columns = pd.DataFrame({name: cells.iloc[:, _find_column(name, list(cells.columns), path)] for name in wanted})
     columns, skipped = (columns, 0) if parquet else _data_rows(columns, request.time)
+    for name, column in columns.items():
+        if pd.api.types.infer_dtype(column) in ("mixed", "bytes", "unknown-array") and column.dtype == object:
+            raise InputError(f"Column {name!r} holds lists, records or bytes. Choose one of plain numbers or text.")
     if columns.empty:
         raise InputError(f"{path} has no rows of data. Check that this is the right file.")
 
     wall, offset = parse_time([columns[name] for name in request.time], request.date_order)
-    mark = request.decimal or decimal_mark(columns[request.inputs()], cells, separator)
-    values = pd.DataFrame({name: parse_values(columns[name], mark, request.missing) for name in request.inputs()})
+    if stray := set(request.category) - set(request.inputs()[1:]):
+        raise InputError(
+            f"--category names {listed(stray)}, which is not an input. Add it as --past, --future or --static."
+        )
+    measured = [name for name in request.inputs() if name not in request.category]
+    mark = request.decimal or decimal_mark(columns[measured], cells, separator)
+    values = pd.DataFrame(
+        {name: parse_values(columns[name], mark, request.missing) for name in measured}
+        | {name: parse_categories(columns[name], request.missing) for name in request.category}
+    )
     if values[request.target].dtype.kind != "f":
         example = listed(values[request.target].dropna()[:1])
         raise InputError(f"The target {request.target!r} holds text, such as {example}. Choose a column of numbers.")
@@ -74,18 +84,19 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True).rename(columns=str)
 
 
-def _read_csv(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
+def _read_csv(path: Path, request: Request) -> tuple[pd.DataFrame, str]:
     """Every cell as text, indexed by line, since only the column as a whole can say what its cells mean."""
+    encoding = request.encoding
     try:
         text = read_text(path, encoding and codecs.lookup(encoding).name)
     except LookupError as error:
         raise InputError(f"{encoding!r} is not a known encoding. Give one such as cp1251 or shift_jis.") from error
-    separator, start = find_table(text)
+    separator, start = find_table(text, [*request.time, request.target])
     above = len(text[:start].splitlines())
     try:
         header = next(csv.reader(io.StringIO(text[start : start + 1_000_000], newline=None), delimiter=separator), [])
         cells = pd.read_csv(
-            io.BytesIO(text[start:].encode()),
+            io.BytesIO(_without_wide_notes(text[start:], separator, len(header)).encode()),
             sep=separator,
             names=range(len(header) + 1),  # one spare, for rows that end in a separator
             dtype="string[pyarrow]",
@@ -100,13 +111,28 @@ def _read_csv(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
         raise InputError(
             f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells with {separator!r}."
         )
-    return cells.iloc[1:].fillna("").set_axis(cells.iloc[0].fillna(""), axis=1), separator
+    cells = cells.fillna("")
+    for _, column in cells.items():
+        if (
+            swallowed := column.str.contains(rf"\n(?:[^\n]*{re.escape(separator)}){{{max(len(header) - 1, 1)}}}")
+        ).any():
+            raise InputError(
+                f"A lone quote on line {swallowed.idxmax() + 1} of {path} swallows the next rows. Remove it."
+            )
+    again = cells[cells[0] == cells.iloc[0, 0]]
+    if (reordered := again.isin(list(cells.iloc[0])).all(axis=1) & (again != cells.iloc[0]).any(axis=1)).any():
+        raise InputError(f"Line {reordered.idxmax() + 1} of {path} starts another column order. Use one throughout.")
+    return cells.iloc[1:].set_axis(cells.iloc[0], axis=1), separator
+
+
+def _without_wide_notes(text: str, separator: str, width: int) -> str:
+    """A closing sentence can hold more separators than the table has columns."""
+    body, _, last = text.rstrip().rpartition("\n")
+    cells = last.split(separator)
+    return body if len(cells) > width and not any(re.fullmatch(r'"?[+-]?[\d.,]+"?', c.strip()) for c in cells) else text
 
 
 def _find_column(name: str, header: Sequence[str], path: Path) -> int:
-    def loosely(text: str) -> str:
-        return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("-", " ").split())
-
     for spelling in (str.strip, loosely):
         found = [n for n, known in enumerate(header) if spelling(known) == spelling(name)]
         if len(found) > 1:

@@ -15,6 +15,7 @@ class Request:
     future: tuple[str, ...] = ()
     static: tuple[str, ...] = ()
     series: tuple[str, ...] = ()
+    category: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     unit: str = ""
     decimal: Literal["point", "comma"] | None = None

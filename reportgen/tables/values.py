@@ -20,6 +20,7 @@ SPELLINGS: dict[Mark, str] = {
     "comma": NUMBER.replace("G", r"\.").replace("D", ","),
 }
 SAMPLED_ROWS = 2000
+MAX_CATEGORIES = 24
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
@@ -48,8 +49,13 @@ def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mar
     doubtful = None
     for frame in (used, whole.head(SAMPLED_ROWS)):
         proof: dict[Mark, str] = {}
-        for name, column in frame.select_dtypes(["string", "object"]).items():
+        for name, column in frame.items():
+            if pd.api.types.infer_dtype(column) != "string":
+                continue
             texts = _tidy(pd.Series(column.dropna().unique()))
+            numbers = texts.str.fullmatch(r"[\d.,' +e-]+").sum()
+            if frame is not used and numbers <= max(len(texts) / 2, 2):  # a stray "1,2" in a note proves nothing
+                continue
             texts = texts[texts.str.contains("[.,]")]
             fits = {mark: texts.str.fullmatch(spelling) for mark, spelling in SPELLINGS.items()}
             either = fits["point"] & fits["comma"]
@@ -71,33 +77,56 @@ def decimal_mark(used: pd.DataFrame, whole: pd.DataFrame, separator: str) -> Mar
 
 
 def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.Series:
-    """Floats if most cells are numbers, else categories. In a column of words, "None" is a word."""
-    sentinels = pd.to_numeric(
-        pd.Series([value.replace(",", ".") for value in missing], dtype=object), errors="coerce"
-    ).dropna()
-    if column.dtype.kind in "fiub":
-        numbers = column.astype("float64")
-        return numbers.mask(
-            numbers.isin(sentinels.astype(column.dtype if column.dtype == "float32" else float)) | np.isinf(numbers)
+    """Floats if most cells are numbers, else categories."""
+    numbers = column.astype("float64") if column.dtype.kind in "fiub" else _parse_numbers(column, mark, missing)
+    if numbers is None:
+        return parse_categories(column, missing)
+    sentinels = pd.to_numeric(pd.Series([text.replace(",", ".") for text in missing], dtype=object), errors="coerce")
+    if getattr(column.dtype, "numpy_dtype", column.dtype) == "float32":
+        sentinels = sentinels.astype("float32")
+    if numbers.isna().mean() > 0.5 and numbers.nunique() == 1:
+        raise InputError(
+            f"Column {column.name!r} is mostly empty and has one value, so filling its gaps would make it constant. "
+            "Write 0 in the empty cells, or name it with --category."
         )
+    return numbers.mask(numbers.isin(sentinels.astype("float64")) | np.isinf(numbers))
 
-    codes, distinct = pd.factorize(column.astype("string[pyarrow]").fillna("").str.strip())
+
+def parse_categories(column: pd.Series, missing: Collection[str]) -> pd.Series:
+    """In a column of words, "None" is a word. So is emptiness, where it is the rule, as for holidays."""
+    texts = _texts(column)
+    if 0.5 < (texts == "").mean() < 1:
+        texts = texts.replace("", "(empty)")
+    return one_spelling(texts.mask(_declared(texts, missing))).astype("category")
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    return column.astype("string[pyarrow]").fillna("").str.strip()
+
+
+def _declared(texts: pd.Series, missing: Collection[str]) -> pd.Series:
+    return texts.str.lower().isin(["", *(value.lower() for value in missing)])
+
+
+def _parse_numbers(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.Series | None:
+    """None if the column is one of words."""
+    codes, distinct = pd.factorize(_texts(column))
     texts, counts = pd.Series(distinct), np.bincount(codes)
-    declared = texts.str.lower().isin(["", *(value.lower() for value in missing)])
     tidy = _tidy(texts)
-    absent = declared | tidy.isin(NO_NUMBER)
+    absent = _declared(texts, missing) | tidy.isin(NO_NUMBER)
     if tidy[~absent].isin(FLAGS).all():
         tidy = tidy.replace(FLAGS)
     numeric = (tidy.str.fullmatch(SPELLINGS[mark]) & ~absent).to_numpy(bool)
     words = ~numeric & ~absent.to_numpy(bool)
-    if counts[words].sum() > counts[numeric].sum():
-        return one_spelling(texts.mask(declared).take(codes)).astype("category").set_axis(column.index)
+    # Many distinct values that start like numbers are measurements, whatever else the column holds.
+    if counts[words].sum() > counts[numeric].sum() and tidy.str.match(r"[<>+-]?\d").sum() <= MAX_CATEGORIES:
+        return None
     if words.any():
         first = int(words[codes].argmax())
         raise InputError(
             f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has "
-            f"{texts[codes[first]][:40]!r}. Correct it or, if it marks a gap, name it with --missing."
+            f"{texts[codes[first]][:40]!r}. Correct it, name it with --missing if it marks a gap, or name the column "
+            "with --category if its values are codes."
         )
     plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
-    parsed = plain.str.replace(",", ".").astype("Float64").astype("float64")
-    return pd.Series(parsed.mask(parsed.isin(sentinels) | np.isinf(parsed)).to_numpy()[codes], column.index)
+    return pd.Series(plain.str.replace(",", ".").astype("Float64").astype("float64").to_numpy()[codes], column.index)

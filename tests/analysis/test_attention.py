@@ -42,7 +42,7 @@ def test_forcing_uniform_and_removing_heads(sound):
 
 def test_a_causal_mask_alone_is_not_a_pattern():
     causal = (np.tri(5) / np.arange(1, 6)[:, None])[None, None].astype("f4")
-    totals = MapTotals(Layer("own", "other", 1, 5, 5, "positions", "positions", masked=True))
+    totals = MapTotals(Layer("own", "other", 1, 5, 5, "positions", "positions", visible_keys=(1, 2, 3, 4, 5)))
     totals.add(causal, causal)
     assert totals.entropy_over(None) == pytest.approx(1)
 

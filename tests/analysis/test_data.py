@@ -84,3 +84,15 @@ def test_drift_is_in_training_deviations():
 def test_a_model_that_returns_nan_is_refused():
     with pytest.raises(InputError, match="NaN or infinity for 200 windows"):
         toy.study(Toy(tilt=np.nan))
+
+
+def test_ties_at_a_floor_of_zero_do_not_spoil_coverage():
+    class Floored(Toy):
+        def forecast(self, inputs):
+            return super().forecast(inputs).clip(0)
+
+    data = windows(2000)
+    coverage = measure(
+        Floored(quantiles=(0.1, 0.5, 0.9)), data | {"target": data["target"].clip(0)}
+    ).calibration.coverage
+    np.testing.assert_allclose([seen.value for seen in coverage], [0.1, 0.5, 0.9], atol=0.015)

@@ -69,3 +69,11 @@ def test_pairs_cover_every_window_and_the_steps_evenly(count):
     assert len(set(zip(pairs.rows, pairs.steps, strict=True))) == len(pairs) >= min(512, count * toy.HORIZON)
     assert set(pairs.rows) == set(range(count))
     assert np.ptp(np.bincount(pairs.steps)) <= 1
+
+
+def test_a_constant_look_up_input_stays_put():
+    data = windows()
+    data["static"][:, 1] = 3
+    results = toy.audit(Toy(hidden=lambda x: np.round(x["static"][:, 1:].real)), data, baseline="zeros")
+    assert results.without(results.saliency.features) == ["static_noise"]
+    assert results.finding("ig-complete").status == "pass"

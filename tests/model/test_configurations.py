@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.model.runtime import BaseAttentiveV2, keras
+from reportgen.model.runtime import BaseAttentiveV2, keras, tf
 from tests.model import tiny
 from tests.output.reading import words
 from tests.toy import by_name
@@ -174,7 +174,7 @@ def test_a_plain_model_with_its_own_attention():
 @pytest.mark.parametrize(
     ("head", "message"),
     [
-        (lambda x: keras.layers.Dropout(0.5)(x, training=True), "differs by"),
+        (lambda x: keras.layers.Lambda(lambda v: v + tf.random.normal(tf.shape(v)), (6, 2))(x), "differs by"),
         (lambda x: x - keras.ops.mean(x, axis=0), "mixes the windows"),
         (lambda x: [x, 2 * x], "returns 2 tensors"),
         (lambda x: keras.ops.stack([x, x], axis=2), "give the levels"),

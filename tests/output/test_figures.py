@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from reportgen.figures import gallery, labels
+from reportgen.figures import gallery, labels, maps
+from reportgen.results.model import Layer
 from tests import toy
 from tests.toy import Toy
 
@@ -111,3 +112,8 @@ def test_the_callers_settings_neither_matter_nor_change(sound):
         before = dict(mpl.rcParams), list(mpl.font_manager.fontManager.ttflist)
         assert gallery.draw(sound, ["09-contrast"]) == usual
         assert (dict(mpl.rcParams), mpl.font_manager.fontManager.ttflist) == before
+
+
+def test_uniform_attention_under_a_causal_mask_is_drawn_as_even():
+    layer = Layer("own", "other", 1, 3, 3, "positions", "positions", visible_keys=(1, 2, 3))
+    np.testing.assert_allclose(maps.relative(layer, np.tri(3) / [[1], [2], [3]]), np.tri(3))

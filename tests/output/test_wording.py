@@ -87,3 +87,35 @@ def test_repeated_findings_are_grouped(wide):
 )
 def test_phrasing(text, expected):
     assert text == expected
+
+
+def test_a_leading_input_without_a_gradient_is_not_called_agreement():
+    text = words(toy.audit(Toy(hidden=lambda x: 5 * np.round(x["static"][:, 1:].real))))
+    assert "the methods disagree about static_noise" in text
+    assert "but has no gradient" in text
+
+
+def test_a_past_that_matters_at_one_step_only_is_not_called_ignored():
+    results = toy.audit(Toy(recall=0, extra=lambda x: x["dynamic"][:, -1:, 0] * [0.03, 0, 0, 0]))
+    assert "ignores its history at most steps" in words(results)
+    assert [swing.driver for swing in results.horizon.swings] == ["value"]
+
+
+def test_series_that_share_a_short_period_vouch_for_those_dates_only():
+    panel = windows(240, series=np.arange(240) // 4, time=np.datetime64("2030-01-01") + np.arange(240) % 4)
+    assert "too short to say that this holds on other dates" in words(toy.audit(data=panel))
+    assert "other dates" not in words(toy.audit(data=windows(time=np.datetime64("2030-01-01") + np.arange(200))))
+
+
+def test_a_strict_cycle_is_not_called_chance():
+    data = windows(240)
+    peak = np.arange(240) % 8 < 2
+    data["dynamic"][:, :, 1] = np.eye(6)[np.where(peak, 0, 5)]
+    data["target"] = np.cos((np.arange(240)[:, None] - 0.5) * np.pi / 4).repeat(4, axis=1)
+    assert "repeat too regularly" in words(toy.audit(data=data))
+
+
+def test_an_outer_quantile_is_not_blamed_for_missing_the_actuals():
+    results = toy.audit(Toy(quantiles=(0.1, 0.9)))
+    assert results.finding("beats-baseline").reason == "not-median"
+    assert "Accuracy was not judged" in words(results)

@@ -153,3 +153,66 @@ def test_other_encodings_can_be_named(tmp_path):
 def test_mistakes_are_named(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, **options)
+
+
+def dated(dates, pattern):
+    return "time,load\n" + "".join(f"{date.strftime(pattern)},1\n" for date in dates)
+
+
+@pytest.mark.parametrize(
+    ("start", "frequency", "pattern"),
+    [
+        ("2005", "MS", "%d-%b-%y"),
+        ("1960", "MS", "%b-%y"),
+        ("1962", "D", "%m/%d/%y"),
+        ("2015-01-05", "W-MON", "%G-W%V"),
+        ("2005", "MS", "%YM%m"),
+    ],
+)
+def test_short_years_and_periods(tmp_path, start, frequency, pattern):
+    dates = pd.date_range(start, periods=216, freq=frequency)
+    np.testing.assert_array_equal(read(tmp_path, dated(dates, pattern), past=()).wall, dates)
+
+
+@pytest.mark.parametrize(
+    ("content", "time", "expected"),
+    [
+        ("time,load\n2020010123,1\n2020010124,1", ["time"], ["2020-01-01T23", "2020-01-02"]),
+        ("year,quarter,load\n2020,4,1\n2021,1,1", ["year", "quarter"], ["2020-10", "2021-01"]),
+        ("d;t;load;;\n13/03/2004;18.00.00;2,6;;\n;;;;", ["d", "t"], ["2004-03-13T18"]),
+        ("Station: A, B\ntime,load\n2020-01-01,1\n\nMinima in A, B, 1981-1990", ["time"], ["2020-01-01"]),
+    ],
+)
+def test_quirks_of_published_tables(tmp_path, content, time, expected):
+    np.testing.assert_array_equal(read(tmp_path, content, time=tuple(time), past=()).wall, np.array(expected, "M8[s]"))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (dated(pd.date_range("2021", periods=90), "%d-%b"), {}, "no clear year"),
+        ("y,m,d,h,load\n2020,1,1,0,1\n2020,1,1,100,1", {"time": tuple("ymdh")}, "not a time of day"),
+        ("time,load,x\n2020-01-01,1,1\ntime,x,load\n2020-01-02,1,1", {}, "another column order"),
+        ('time,load,x\n2020-01-01,1,"\n2020-01-02,1,a\n2020-01-03,1,"', {}, "lone quote"),
+        ("time,load,x\n" + "".join(f"2020-01-01,1,{n} km/h\n" for n in range(30)), {"past": ("x",)}, "holds numbers"),
+        ("time,load,x\n2020-01-01,1,1\n2020-01-02,1,\n2020-01-03,1,", {"past": ("x",)}, "Write 0"),
+    ],
+    ids=range(6),
+)
+def test_what_would_be_misread_is_refused(tmp_path, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, **{"past": (), **options})
+
+
+def test_sparse_events_and_codes_are_categories_and_a_note_sets_no_decimal_mark(tmp_path):
+    content = 'time,load,event,code,note\n2020-01-01,7.614,Sale,0,"1,2"\n2020-01-02,1.000,,a,\n2020-01-03,2.000,,0,'
+    values = read(tmp_path, content, past=("event", "code"), category=("code",)).values
+    assert values.to_numpy().tolist() == [[7.614, "Sale", "0"], [1, "(empty)", "a"], [2, "(empty)", "0"]]
+
+
+def test_parquet_types(tmp_path):
+    frame = pd.DataFrame({"time": TIMES[:2].date, "load": pd.array([-999.9, 1], "Float32"), "nested": [[1], [2]]})
+    table = read(tmp_path, frame, past=(), missing=("-999.9",))
+    np.testing.assert_equal(table.values["load"].to_numpy(), [np.nan, 1])
+    with pytest.raises(InputError, match="lists, records or bytes"):
+        read(tmp_path, frame, past=("nested",))
