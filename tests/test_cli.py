@@ -62,7 +62,7 @@ def test_a_tripped_gate_still_writes_the_report_and_the_terminal_is_quiet(case):
     folder, done = case
     assert done.returncode == 1
     assert "The model loses to a simple alternative." in done.stdout
-    assert all(line.endswith("...") for line in done.stderr.splitlines())
+    assert all(line.endswith("...") for line in done.stderr.strip().splitlines())
     assert json.loads((folder / "a.json").read_text())["provenance"]["created"] == "1970-01-02T00:00:00Z"
 
 

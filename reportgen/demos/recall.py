@@ -41,6 +41,6 @@ def generate(count: int = WINDOWS) -> dict[str, Array]:
 
 
 def demo() -> Demo:
-    arguments = {**ARGUMENTS, "name": "recall", "lstm_units": 16, "attention_units": 16, "hidden_units": 32}
+    arguments = {**ARGUMENTS, "name": "marked_recall", "lstm_units": 16, "attention_units": 16, "hidden_units": 32}
     recipe = Recipe(arguments, steps=800, loss="mse", batch=64, rate=5e-3, validate_every=50)
     return Demo(generate(), TRAINED_ON, VALIDATED_ON, TRAINED_ON + VALIDATED_ON, recipe, CONFIG)

@@ -48,7 +48,10 @@ def read_history(source: Any) -> History:
                 f"{name!r} in {label} has {len(curve)} values, and other curves {length}, so its epochs are unknown. "
                 "Log with CSVLogger, which marks the epochs without validation."
             )
-    if "step" in columns and len(steps := _numbers(columns["step"], "step", label)) == length:
+    if (
+        "step" in columns
+        and np.isfinite(steps := _numbers(columns["step"], "step", label)).sum() == len(steps) == length
+    ):
         return History("step", steps, curves)
     return History("epoch", np.arange(1.0, length + 1), curves)
 

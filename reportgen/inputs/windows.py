@@ -189,8 +189,10 @@ def _as_time(values: Array, label: str) -> Array:
         raise InputError(
             f"'time' in {label} cannot be read as dates ({error}). Save it as datetime64, or like 2024-01-31T09:00."
         ) from error
-    # NumPy reads the text "20240131" as a year.
-    valid = np.isfinite(time) if time.dtype.kind == "f" else time < np.datetime64("10000", "s")
+    # NumPy reads texts such as "7" and "20240131" as years.
+    valid = (
+        np.isfinite(time) if time.dtype.kind == "f" else (time > np.datetime64("1000")) & (time < np.datetime64("9999"))
+    )
     if not valid.all():
         raise InputError(
             f"'time' in {label} is missing or not a date for window {valid.argmin() + 1}. Save it as datetime64."

@@ -21,18 +21,13 @@ def describe_core(owner: str, core: Any, lookback: int) -> Core:
         encoder=spec.architecture.encoder_type,
         stack=tuple(block for block in STACK_ORDER if block in spec.attention_levels),
         selection=spec.use_vsn,
-        pooling=_pooling(spec),
+        pooling=spec.final_agg,
         heads=spec.attention_heads,
         scales=_scales(core),
         key_window=spec.max_window_size if spec.apply_dtw else None,
         future_in_encoder=joins_future(spec) and spec.future_input_dim > 0,
         quirks=tuple(_quirks(core, lookback)),
     )
-
-
-def _pooling(spec: Any) -> str:
-    asked = spec.final_agg or "flatten"
-    return asked if asked in ("average", "flatten") else "last"
 
 
 def _scales(core: Any) -> tuple[int, ...]:
@@ -52,8 +47,6 @@ def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
         yield Quirk("scale-pooling", spec.multi_scale_agg)
     if not isinstance(spec.lstm_units, int) and len(spec.lstm_units) > 1:
         yield Quirk("lstm-units", str(spec.lstm_units), str(spec.lstm_units[0]))
-    if spec.final_agg and spec.final_agg != _pooling(spec):
-        yield Quirk("pooling", spec.final_agg, _pooling(spec))
     if spec.mode == "tft":
         yield Quirk("mode", spec.mode)
     if spec.extras.get("output_mode") not in (None, spec.head_type):

@@ -69,7 +69,11 @@ def digest(results: Results) -> dict[str, Any]:
             for heads in results.heads
             if heads.layer == studied.layer.name
         ],
-        "completeness": {"median": results.integrated.median_error, "max": results.integrated.worst_error},
+        "completeness": {
+            "median": results.integrated.median_error,
+            "max": results.integrated.worst_error,
+            "gradients_per_pair": results.integrated.gradients_per_pair,
+        },
         "findings": results.findings,
         "settings": results.settings,
         "provenance": results.provenance,

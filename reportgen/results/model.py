@@ -25,7 +25,7 @@ class Core:
     encoder: str
     stack: tuple[str, ...]
     selection: bool
-    pooling: str
+    pooling: str  # last, average or flatten
     heads: int
     scales: tuple[int, ...]
     key_window: int | None

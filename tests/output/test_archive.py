@@ -56,7 +56,7 @@ def test_format_1_opens_whole(folder):
         for name in stored.namelist():
             if name.endswith(".npy"):
                 np.testing.assert_array_equal(*(np.load(io.BytesIO(file.read(name))) for file in (stored, again)))
-    assert results.finding("attention-matters", "cross").status == "pass"
+    assert results.finding("target-leak").status == "pass"
     assert "Cross-attention is" in words(results)
     reportgen.write(results, "again.html", "again.json")
 
