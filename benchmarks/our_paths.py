@@ -20,7 +20,7 @@ with open_probe(load(read_model_file(Path("model.keras")), windows, config), win
     study = Study(probe, windows, None, config, settings)
     pairs, reference = sample_pairs(study), reference_input(study)
     inputs = study.pick(pairs.rows)
-    probe.gradient(study.pick(slice(2)), pairs.steps[:2])
+    probe.gradient(inputs, pairs.steps)  # about as many rows as warm Xplique up
 
     start = time.perf_counter()
     attributor = Attributor(study, pairs, reference, np.ones(len(reference), bool))

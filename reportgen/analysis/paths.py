@@ -12,6 +12,7 @@ from reportgen.results.common import Array
 
 TOTAL_ERROR = 1 / 3  # of the tolerance, for a whole path
 PART_ERROR = 2 / 3  # of the tolerance, for its stretches in quadrature, so that errors cannot just cancel
+NEARLY_WORST = 0.9  # stretches this close to a path's worst are halved with it, which saves rounds
 MAX_STRETCHES = 256
 MIN_WIDTH = 2.0**-20  # float32 resolves little less
 NODE_CELLS = 2**21  # input values sent to the model at a time
@@ -38,7 +39,7 @@ class _Nodes:
     def _ask(self, paths: Array, alphas: Array) -> None:
         direction = {stream: values[paths] for stream, values in self.direction.items()}
         inputs = {s: self.start[s][paths] + (alphas.astype("f4") * way.T).T for s, way in direction.items()}
-        forecast, gradients = self.probe.gradient(inputs, self.steps[paths])
+        forecast, gradients = self._gradient(inputs, self.steps[paths], shared=not alphas.any())
         # A gradient may be undefined at one point, such as a norm's at zero. Refinement shrinks that point's weight.
         integrand = {s: np.nan_to_num(g * direction[s], copy=False, posinf=0, neginf=0) for s, g in gradients.items()}
         slope = sum(values.reshape(len(paths), -1).sum(axis=1, dtype="f8") for values in integrand.values())
@@ -46,11 +47,21 @@ class _Nodes:
         self.path, self.alpha = np.append(self.path, paths), np.append(self.alpha, alphas)
         self.forecast, self.slope = np.append(self.forecast, forecast), np.append(self.slope, slope)
 
+    def _gradient(self, inputs: Inputs, steps: Array, shared: bool) -> tuple[Array, Inputs]:
+        """Paths usually start from one point, where each step needs asking only once."""
+        if not shared or any(np.ptp(values, axis=0).any() for values in inputs.values()):
+            return self.probe.gradient(inputs, steps)
+        distinct, back = np.unique(steps, return_inverse=True)
+        forecast, gradients = self.probe.gradient({s: v[: len(distinct)] for s, v in inputs.items()}, distinct)
+        return forecast[back], {stream: values[back] for stream, values in gradients.items()}
+
 
 def integrate(probe: Probe, start: Inputs, end: Inputs, steps: Array, tolerance: float) -> tuple[Inputs, Array, int]:
-    """Attributions shaped like the inputs, each path's completeness error, and the number of gradients taken."""
+    """Attributions shaped like the inputs, each path's completeness error, and the number of points used."""
     count, nodes = len(steps), _Nodes(probe, start, end, steps)
-    grid = nodes.add(np.repeat(np.arange(count), 5), np.tile(np.linspace(0, 1, 5), count)).reshape(count, 5)
+    starts = nodes.add(np.arange(count), np.zeros(count))
+    others = nodes.add(np.repeat(np.arange(count), 4), np.tile([0.25, 0.5, 0.75, 1], count))
+    grid = np.column_stack([starts, others.reshape(count, 4)])
     stretches = np.vstack([grid[:, :3], grid[:, 2:]])  # the nodes at each one's left, middle and right
     while True:
         paths, width = nodes.path[stretches[:, 0]], np.ptp(nodes.alpha[stretches], axis=1)
@@ -64,7 +75,7 @@ def integrate(probe: Probe, start: Inputs, end: Inputs, steps: Array, tolerance:
         size *= (unfinished & (np.bincount(paths) < MAX_STRETCHES))[paths] & (width > MIN_WIDTH)
         worst = np.zeros(count)
         np.fmax.at(worst, paths, size)
-        split = (size > 0) & (size >= 0.7 * worst[paths])
+        split = (size > 0) & (size >= NEARLY_WORST * worst[paths])
         if not split.any():
             break
         halved = np.vstack([stretches[split, :2], stretches[split, 1:]])

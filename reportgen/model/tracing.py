@@ -44,9 +44,9 @@ class Trace:
                 for stream, values in windows.inputs.items()
                 if values.shape[-1]
             }
-            state = [(variable, tf.constant(values[id(variable)])) for variable in loaded.model.variables]
+            state = [(variable, tf.constant(stored[id(variable)])) for variable in loaded.model.variables]
             self.weights = {
-                tensor.name: values[id(variable)]
+                tensor.name: stored[id(variable)]
                 for variable, tensor in state
                 if tensor.dtype.is_floating and variable.name != "positional_encoding"
             }
@@ -61,7 +61,7 @@ class Trace:
                 if gradient is not None
             }
 
-        values = {id(variable): variable.numpy() for variable in loaded.model.variables}
+        stored = {id(variable): variable.numpy() for variable in loaded.model.variables}
         try:
             self.graph = Graph(build)
         except InputError:
