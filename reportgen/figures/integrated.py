@@ -17,12 +17,12 @@ MOST_PARTS = 6
 
 def plan(results: Results) -> charts.Plan:
     integrated, figures = results.integrated, charts.Plan()
-    if any(integrated.features):
+    if results.leader(integrated.features):
         figures["10-features"] = partial(beside_saliency, results)
-    if integrated.past is not None:
-        figures["10-past"] = partial(by_lag, results, integrated.past)
-    if integrated.waterfalls:
-        figures["10-waterfalls"] = partial(waterfalls, results)
+        if integrated.past is not None:
+            figures["10-past"] = partial(by_lag, results, integrated.past)
+        if integrated.waterfalls:
+            figures["10-waterfalls"] = partial(waterfalls, results)
     if integrated.responses:
         figures["10-responses"] = partial(responses, results)
     return figures

@@ -10,9 +10,9 @@ from reportgen.results import Results
 
 
 def plan(results: Results) -> charts.Plan:
-    figures = charts.Plan()
-    if any(results.saliency.features):
-        figures["07-features"] = partial(by_feature, results)
+    if not results.leader(results.scaled_saliency):
+        return {}
+    figures: charts.Plan = {"07-features": partial(by_feature, results)}
     if results.saliency.past is not None:
         figures["07-past"] = partial(by_lag, results)
     return figures

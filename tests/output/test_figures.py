@@ -117,3 +117,7 @@ def test_the_callers_settings_neither_matter_nor_change(sound):
 def test_uniform_attention_under_a_causal_mask_is_drawn_as_even():
     layer = Layer("own", "other", 1, 3, 3, "positions", "positions", visible_keys=(1, 2, 3))
     np.testing.assert_allclose(maps.relative(layer, np.tri(3) / [[1], [2], [3]]), np.tri(3))
+
+
+def test_a_constant_model_gets_no_empty_gradient_figures():
+    assert not [name for name in gallery.plan(toy.audit(Toy(recall=0, tilt=0, drive=0))) if name[:2] in ("07", "10")]
