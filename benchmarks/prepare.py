@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from reportgen.backends.keras.training import saved_bytes, train
+from reportgen.backends.recipe import ARGUMENTS, Recipe
 from reportgen.demos import building
-from reportgen.model.training import saved_bytes, train
 from reportgen.progress import silent
-from reportgen.recipe import ARGUMENTS, Recipe
 
 # name: static, past and future features, lookback, horizon, constructor arguments
 SHAPES = {

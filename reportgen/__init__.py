@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import InputError
 
 if TYPE_CHECKING:
-    from reportgen.auditing import audit
-    from reportgen.comparing import compare
-    from reportgen.output.reading import read
-    from reportgen.output.writing import write
+    from reportgen.archive.files import read
+    from reportgen.judge.comparison import compare
+    from reportgen.output.formats import write
     from reportgen.results import Results
+    from reportgen.workflows.audit import audit
 
 __all__ = ["InputError", "Results", "audit", "compare", "read", "write"]
 
 _HOMES = {
-    "audit": "auditing",
-    "compare": "comparing",
-    "read": "output.reading",
-    "write": "output.writing",
+    "audit": "workflows.audit",
+    "compare": "judge.comparison",
+    "read": "archive.files",
+    "write": "output.formats",
     "Results": "results",
 }
 

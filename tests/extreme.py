@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.probe import Captured, Gate
+from reportgen.judge.conclusion import conclude
+from reportgen.probe.capabilities import Captured
 from reportgen.results.model import Layer
 from tests import toy
 
@@ -44,8 +45,8 @@ class Wide(toy.Toy):
         level = inputs["static"].sum(axis=1) + inputs["dynamic"][:, -1] @ (2 / np.arange(1, 41))
         return level[:, None] + inputs["future"].sum(axis=2)
 
-    def forecast(self, inputs):
-        return self.respond(inputs)[:, :, None] + np.array([-0.1, 0, 0.1])
+    def forecast(self, inputs, gate=None):
+        return self.respond(inputs)[:, :, None, None] + np.array([[-0.1], [0], [0.1]]) + 1e-3 * bool(gate)
 
     def gradient(self, inputs, steps, scramble=None):
         gradients = {stream: np.zeros_like(values) for stream, values in inputs.items()}
@@ -60,19 +61,7 @@ class Wide(toy.Toy):
             for a in self.layers
         ]
         weights = {stream: rng.dirichlet(np.ones(width), count) for stream, width in WIDTHS.items()}
-        yield Captured(slice(0, count), maps, [None, None], weights)
-
-    def vary(self, inputs, rows, changes):
-        if isinstance(changes[0], Gate):
-            yield slice(0, len(rows)), np.full((len(changes), len(rows), HORIZON), 1e-3)
-            return
-        given, changed = {stream: values[rows] for stream, values in inputs.items()}, []
-        for change in changes:
-            edited = given | {stream: given[stream].copy() for stream in change.columns}
-            for stream in change.columns:
-                change.apply(stream, edited[stream], slice(0, len(rows)))
-            changed.append(self.respond(edited))
-        yield slice(0, len(rows)), np.array(changed) - self.respond(given)
+        return Captured(maps, [None, None], weights)
 
 
 def audit():
@@ -88,7 +77,5 @@ def audit():
     results = toy.audit(model, data, train=data | {"static": data["static"] + 3}, config=CONFIG, history=toy.HISTORY)
     worst = {"warn": "warn", "pass": "warn", "fail": "fail", "skipped": "skipped"}
     alarms = {"weights-trained", "forecast-varies"}
-    return replace(
-        results,
-        findings=tuple(replace(f, status="fail" if f.check in alarms else worst[f.status]) for f in results.findings),
-    )
+    findings = tuple(replace(f, status="fail" if f.check in alarms else worst[f.status]) for f in results.findings)
+    return replace(results, findings=findings, conclusion=conclude(results, results.judgement, findings))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reportgen.checks import CHECKS
+from reportgen.results.findings import CHECKS
 from tests import toy
 from tests.toy import Toy, windows
 
@@ -56,7 +56,7 @@ def test_a_planted_defect_trips_the_check_and_a_sound_model_does_not(sound, chec
 
 def test_every_check_has_a_planted_defect(sound):
     assert {finding.check for finding in sound.findings} == {row[0] for row in DEFECTS}
-    assert len({finding.check for finding in sound.findings}) == len(CHECKS)
+    assert {finding.check for finding in sound.findings} == set(CHECKS)
     assert {finding.status for finding in sound.findings} == {"pass"}
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import reportgen
 from reportgen.cli.main import run
-from tests.model import tiny
+from tests.keras_backend import tiny
 
 pytestmark = [pytest.mark.xdist_group("cli"), pytest.mark.filterwarnings("ignore")]
 
@@ -21,7 +21,7 @@ pytestmark = [pytest.mark.xdist_group("cli"), pytest.mark.filterwarnings("ignore
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
     """A saved linear model that is far off its target, and its audit, built by a real process."""
-    from reportgen.model.runtime import keras
+    from reportgen.backends.keras.runtime import keras
 
     folder, streams = tmp_path_factory.mktemp("case"), tiny.data(count=60)
     inputs = tiny.inputs(streams)

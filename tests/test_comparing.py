@@ -1,7 +1,7 @@
 import json
 
 import reportgen
-from reportgen.output.digest import to_json
+from reportgen.output.json_keys import to_json
 from tests import toy
 from tests.output.reading import words
 from tests.toy import Toy

@@ -36,7 +36,7 @@ def test_the_building_model_is_caught():
 
 def test_the_recall_model_is_sound():
     results = recall.demo().run(silent)
-    assert {driver.name for driver in results.effects.drivers() if driver.tier == "high"} == {
+    assert set(results.conclusion.leading) == {
         "value",
         "marker",
         "tilt",

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from reportgen.cli.main import run
-from reportgen.results.config import Thresholds
-from tests.model import tiny
+from reportgen.results.thresholds import Thresholds
+from tests.keras_backend import tiny
 from tests.needs import pango
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -4,20 +4,22 @@ forecast[h] = recall * (value at the marked step) + tilt * sign[h] * tilt input 
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis.engine import analyse
-from reportgen.analysis.study import Study
-from reportgen.checks import judge
 from reportgen.inputs.config import read_config
 from reportgen.inputs.history import read_history
 from reportgen.inputs.windows import read_windows
-from reportgen.probe import Captured, Gate
+from reportgen.judge.results import judge
+from reportgen.measure.measurements import measure
+from reportgen.plan.plan import Plan
+from reportgen.probe.capabilities import Captured, Layout, Probe
 from reportgen.results.config import Settings
 from reportgen.results.model import Layer, Model
 from reportgen.results.provenance import Provenance, Source
+from reportgen.summarise.evidence import summarise
 
 LOOKBACK, HORIZON, NOISE = 6, 4, 0.1
 SIGNS = np.array([1, 1, -1, -1])
@@ -64,7 +66,7 @@ class Toy:
         default_factory=lambda: {"static": [0.8, 0.2], "dynamic": [0.5, 0.45, 0.05], "future": [0.9, 0.1]}
     )
 
-    horizon, batch, compared_windows, capture_change = HORIZON, 64, 8, 0.0
+    horizon = HORIZON
     layers = (Layer("cross", "cross", 2, HORIZON, LOOKBACK, "decoder", "lags", tuple(range(LOOKBACK, 0, -1))),)
 
     @property
@@ -91,9 +93,9 @@ class Toy:
         )
         return forecast + sum(term(inputs) for term in (self.extra, self.hidden) if term)
 
-    def forecast(self, inputs):
+    def forecast(self, inputs, gate=None):
         precise = {stream: values.astype(float) for stream, values in inputs.items()}
-        return self.respond(precise)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,))
+        return (self.respond(precise, gate)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,)))[..., None]
 
     def gradient(self, inputs, steps, scramble=None):
         toy = replace(self, hidden=None)
@@ -109,41 +111,49 @@ class Toy:
                 nudged = values.astype(complex)  # a complex step gives the derivative exactly
                 nudged[:, *cell] += 1e-20j
                 gradients[stream][:, *cell] = toy.respond({**inputs, stream: nudged})[rows, steps].imag * 1e20
-        return self.forecast(inputs)[rows, steps, self.explained], gradients
+        return self.forecast(inputs)[rows, steps, self.explained, 0], gradients
 
-    def capture(self, inputs):
-        for start in range(0, len(inputs["dynamic"]), self.batch):
-            part = {stream: values[start : start + self.batch] for stream, values in inputs.items()}
-            scores = self.attend(part, self.sharpness)[:, :, None].repeat(HORIZON, axis=2)
-            weights = {stream: np.broadcast_to(shares, part[stream].shape) for stream, shares in self.selection.items()}
-            yield Captured(slice(start, start + len(scores)), [scores], [None], weights)
+    def capture(self, batch):
+        scores = self.attend(batch, self.sharpness)[:, :, None].repeat(HORIZON, axis=2)
+        weights = {stream: np.broadcast_to(shares, batch[stream].shape) for stream, shares in self.selection.items()}
+        return Captured([scores], [None], weights)
 
-    def vary(self, inputs, rows, changes):
-        place, given = slice(0, len(rows)), {stream: values[rows].astype(float) for stream, values in inputs.items()}
+    def gate(self, batch, gates):
+        return self.forecast(batch), enumerate(self.forecast(batch, gate) for gate in gates)
 
-        def changed(change):
-            if isinstance(change, Gate):
-                return self.respond(given, change)
-            edited = {stream: values.copy() for stream, values in given.items()}
-            for stream in change.columns:
-                change.apply(stream, edited[stream], place)
-            return self.respond(edited)
+    def probe(self, **replaced):
+        offered = {
+            "gradient": self.gradient,
+            "reweighted": lambda seed: partial(self.gradient, scramble=seed),
+            "layers": self.layers,
+            "capture": self.capture,
+            "gate": self.gate,
+            "batch": 64,
+            "compared_windows": 8,
+        }
+        layout = Layout(self.horizon, self.quantiles, quantile_index=self.explained)
+        return Probe(self.model, layout, self.forecast, **offered | replaced)
 
-        yield place, np.array([changed(change) for change in changes]) - self.respond(given)
 
-
-def study(toy=None, data=None, *, train=None, config=None, **settings):
+def plan(data=None, *, train=None, config=None, horizon=HORIZON, **settings):
     given = read_windows(windows() if data is None else data)
-    return Study(toy or Toy(), given, train and read_windows(train), read_config(config), Settings(**settings))
+    return Plan(given, train and read_windows(train), read_config(config), Settings(**settings), horizon)
 
 
 def audit(toy=None, data=None, *, history=None, **options):
-    prepared = study(toy, data, **options)
-    train = prepared.train and prepared.train.source
+    """`toy` may also be a probe."""
+    probe = toy if isinstance(toy, Probe) else (toy or Toy()).probe()
+    planned = plan(data, horizon=probe.layout.horizon, **options)
+    train = planned.train and planned.train.source
     origin = Provenance(
-        "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), prepared.windows.source, train, None, {"toy": "1"}
+        "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), planned.windows.source, train, None, {"toy": "1"}
     )
-    return judge(analyse(prepared, history and read_history(history), origin))
+    return judge(summarise(planned, measure(planned, probe), history and read_history(history), origin))
+
+
+def tiers(results):
+    """Of the drivers, strongest first."""
+    return {driver.name: results.judgement.tier(driver.name) for driver in results.effects.drivers()}
 
 
 def by_name(results, values):

@@ -76,8 +76,8 @@ def build(
     fail_on: FailOn = None,
 ) -> None:
     """Audit a saved model on its data."""
-    from reportgen.auditing import audit
     from reportgen.cli.delivery import deliver
+    from reportgen.workflows.audit import audit
 
     options: dict[str, Any] = {
         "windows": int(windows) if windows.isdecimal() else windows,
@@ -104,8 +104,8 @@ def render(
     fail_on: FailOn = None,
 ) -> None:
     """Write a stored audit in any format."""
+    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
-    from reportgen.output.reading import read
 
     deliver(lambda _: read(audit), output, inputs=[audit], figures=figures, fail_on=fail_on)
 
@@ -119,9 +119,9 @@ def verify(
     recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,
 ) -> None:
     """Check an audit for damage and mix-ups."""
-    from reportgen import verifying
-    from reportgen.output.archive import DamageError
-    from reportgen.output.reading import read
+    from reportgen.archive.container import DamageError
+    from reportgen.archive.files import read
+    from reportgen.workflows import verify as verifying
 
     try:
         results = read(audit)
@@ -140,6 +140,8 @@ def verify(
         say(f"{path} is the one that the audit used.")
     if recompute:
         say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
+    if recompute and (redefined := verifying.redefined(results)):
+        say(f"Not compared, being defined otherwise since this audit was made: {', '.join(redefined)}.")
     if recompute and results.provenance.train and not train:
         say("Not compared, for lack of --train: baselines, findings, and attributions from the mean.")
 
@@ -153,11 +155,11 @@ def compare(
     ],
 ) -> None:
     """Report what changed between two audits."""
-    from reportgen import comparing
+    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
-    from reportgen.output.reading import read
+    from reportgen.judge import comparison
 
-    deliver(lambda _: comparing.compare(read(before), read(after)), output, inputs=[before, after])
+    deliver(lambda _: comparison.compare(read(before), read(after)), output, inputs=[before, after])
 
 
 @app.command()
@@ -197,10 +199,10 @@ def fit(
     fail_on: FailOn = None,
 ) -> None:
     """Make windows from a table, train a model on them, and audit it."""
-    from reportgen import fitting
-    from reportgen.auditing import audit
     from reportgen.cli.delivery import deliver
     from reportgen.tables.request import Request
+    from reportgen.workflows import fit as fitting
+    from reportgen.workflows.audit import audit
 
     lists = {
         "time": time,

@@ -7,7 +7,7 @@ import typer
 
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
-from reportgen.output import pdf, writing
+from reportgen.output import formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
@@ -24,14 +24,14 @@ def deliver(
 ) -> None:
     """The outputs are checked before `make` starts its long work. `run` is a folder that it will fill."""
     outputs = outputs or _default_outputs(run or Path())
-    writing.check_outputs(outputs, figures or run)
+    formats.check_outputs(outputs, figures or run)
     for path in inputs:
         if path and path.resolve() in [output.resolve() for output in outputs]:
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
     with progress_bars() as progress:
         document = make(progress)
         progress("Writing", 0)
-        writing.write(document, *outputs, figures=figures)
+        formats.write(document, *outputs, figures=figures)
 
     from reportgen.output.html import plain_conclusion
 

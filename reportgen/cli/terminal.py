@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from reportgen.phrasing import printable
 from reportgen.progress import Progress
+from reportgen.text.names import printable
 
 
 def say(text: str, *, error: bool = False) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from reportgen.backends.recipe import Recipe
 from reportgen.demos.demo import Demo
-from reportgen.recipe import Recipe
 from reportgen.results.common import Array
 
 BUILDINGS, TRAINED_ON, LOOKBACK, HORIZON = 256, 204, 48, 24

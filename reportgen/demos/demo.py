@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from reportgen.auditing import audit
+from reportgen.backends.recipe import Recipe
 from reportgen.progress import Progress
-from reportgen.recipe import Recipe
 from reportgen.results import Results
 from reportgen.results.common import STREAMS, Array, record
+from reportgen.workflows.audit import audit
 
 
 @record
@@ -25,7 +25,7 @@ class Demo:
 
     def run(self, progress: Progress) -> Results:
         progress("Training", 0)
-        from reportgen.model.training import Batch, train
+        from reportgen.backends.keras.training import Batch, train
 
         def take(rows: Array | slice) -> Batch:
             part = self.part(rows)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from reportgen.backends.recipe import ARGUMENTS, Recipe
 from reportgen.demos.demo import Demo
-from reportgen.recipe import ARGUMENTS, Recipe
 from reportgen.results.common import Array
 
 WINDOWS, TRAINED_ON, VALIDATED_ON, LOOKBACK = 8000, 7000, 400, 16

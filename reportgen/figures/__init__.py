@@ -1,1 +1,1 @@
-"""Results to PNG: one module a section, drawn from the results alone."""
+"""Views to PNG: one module a section."""

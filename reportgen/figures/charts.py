@@ -13,9 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from reportgen.figures.style import BLUE, INK, LINES, MUTED
 from reportgen.results.common import Array, Estimate
+from reportgen.views.labels import Scale
 
-Scale = tuple[Array, str]  # evenly spaced values, and the axis title
-Plan = dict[str, Callable[[], Figure]]  # by file name; nothing is drawn until asked
+Drawings = dict[str, Callable[[], Figure]]  # by file name; nothing is drawn until asked
 
 MARKED_POINTS = 12
 
@@ -93,10 +93,6 @@ def bars(
     axes.set_ylim(len(values) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     few_ticks(axes.xaxis)
-
-
-def spread_evenly(count: int, most: int) -> list[int]:
-    return sorted(set(np.linspace(0, count - 1, most).round().astype(int).tolist()))
 
 
 def mark_signs(axes: Axes, values: Array, x: Array, y: Array, limit: float) -> None:

@@ -4,15 +4,27 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from reportgen.figures import contrast, cross, data, heads, hierarchy, horizon, integrated, saliency, selection, summary
-from reportgen.figures.charts import Plan
+from reportgen.figures.charts import Drawings
+from reportgen.figures.labels import DrawnLabels
 from reportgen.figures.style import encode, report_style
 from reportgen.results import Results
+from reportgen.views.report import Report
 
-SECTIONS = (data, selection, cross, hierarchy, heads, saliency, horizon, contrast, integrated, summary)
 
-
-def plan(results: Results) -> Plan:
-    return {name: draw for section in SECTIONS for name, draw in section.plan(results).items()}
+def drawings(results: Results) -> Drawings:
+    report, labels = Report(results), DrawnLabels(results)
+    return {
+        **data.drawings(report.data, labels),
+        **selection.drawings(report.selection, labels),
+        **cross.drawings(report.cross, labels),
+        **hierarchy.drawings(report.hierarchy, labels),
+        **heads.drawings(report.heads, labels),
+        **saliency.drawings(report.saliency, labels),
+        **horizon.drawings(report.horizon, labels),
+        **contrast.drawings(report.contrast, labels),
+        **integrated.drawings(report.integrated, labels),
+        **summary.drawings(report.summary, labels),
+    }
 
 
 def styled(results: Results) -> AbstractContextManager[None]:
@@ -27,6 +39,6 @@ def styled(results: Results) -> AbstractContextManager[None]:
 
 
 def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, bytes]:
-    figures = plan(results)
+    figures = drawings(results)
     with styled(results):
         return {name: encode(figures[name]()) for name in (figures if names is None else names)}

@@ -3,18 +3,9 @@
 from functools import partial
 
 from reportgen.figures import charts, maps
-from reportgen.results import Results
+from reportgen.views.hierarchy import HierarchyView
+from reportgen.views.labels import Labels
 
-MOST_LAYERS = 6
 
-
-def plan(results: Results) -> charts.Plan:
-    """Layers that are uniform by construction have nothing to draw."""
-    live = [(n, studied) for n, studied in enumerate(results.hierarchy, 1) if not studied.layer.inert]
-    strongest = sorted(live, key=lambda item: -item[1].uniform.shift.value)[:MOST_LAYERS]
-    return {
-        f"05-layer-{n}": partial(
-            maps.head_grid, results, studied.layer, studied.example if studied.mean_hides_pattern else studied.mean
-        )
-        for n, studied in strongest
-    }
+def drawings(view: HierarchyView, labels: Labels) -> charts.Drawings:
+    return {f"05-layer-{drawn.number}": partial(maps.head_grid, drawn.grid, labels) for drawn in view.drawn}

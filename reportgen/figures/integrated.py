@@ -6,55 +6,48 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from reportgen import phrasing
-from reportgen.figures import charts, features, labels
+from reportgen.figures import charts, features
 from reportgen.figures.style import BLUE, INK, LINES, MUTED, ORANGE, new_figure
-from reportgen.results import Results
-from reportgen.results.common import Array
+from reportgen.text.numbers import fixed
+from reportgen.views.features import PastMap
+from reportgen.views.integrated import Curve, IntegratedView, Steps
+from reportgen.views.labels import Labels
 
-MOST_PARTS = 6
 
-
-def plan(results: Results) -> charts.Plan:
-    integrated, figures = results.integrated, charts.Plan()
-    if results.leader(integrated.features):
-        figures["10-features"] = partial(beside_saliency, results)
-        if integrated.past is not None:
-            figures["10-past"] = partial(by_lag, results, integrated.past)
-        if integrated.waterfalls:
-            figures["10-waterfalls"] = partial(waterfalls, results)
-    if integrated.responses:
-        figures["10-responses"] = partial(responses, results)
+def drawings(view: IntegratedView, labels: Labels) -> charts.Drawings:
+    figures: charts.Drawings = {"10-features": partial(beside_saliency, view, labels)} if view.top else {}
+    if view.past:
+        figures["10-past"] = partial(by_lag, view.past.cells, labels)
+    if view.waterfalls:
+        figures["10-waterfalls"] = partial(waterfalls, view.waterfalls, labels)
+    if view.curves:
+        figures["10-responses"] = partial(responses, view.curves, labels)
     return figures
 
 
-def beside_saliency(results: Results) -> Figure:
-    names = features.leading(results, [feature.name for feature in results.features], features.MOST_BARS)
-    titles = [f"Integrated gradients ({labels.unit(results)})", f"Saliency ({labels.unit(results)} per std. deviation)"]
-    figure, panels = features.feature_panels(results, names, titles, sharex=True)
-    for axes, estimates in zip(panels, (results.integrated.features, results.scaled_saliency), strict=True):
-        charts.bars(axes, features.by_name(results, estimates, names), "no gradient", features.colours(results, names))
+def beside_saliency(view: IntegratedView, labels: Labels) -> Figure:
+    titles = [f"Integrated gradients ({labels.unit})", f"Saliency ({labels.unit} per std. deviation)"]
+    figure, panels = features.feature_panels(view.rows, labels, titles, sharex=True)
+    for axes, estimates in zip(panels, (view.bars, view.saliency_bars), strict=True):
+        charts.bars(axes, estimates, "no gradient", features.colours(view.rows))
     return figure
 
 
-def by_lag(results: Results, past: Array) -> Figure:
-    figure = new_figure(features.past_map_height(results) + 0.5)
+def by_lag(view: PastMap, labels: Labels) -> Figure:
+    figure = new_figure(features.past_map_height(view) + 0.5)
     axes = figure.subplots()
-    features.past_map(axes, results, past, labels.unit(results))
-    axes.set_xlabel(labels.lags(results)[1])
+    features.past_map(axes, view, labels)
+    axes.set_xlabel(labels.lags()[1])
     return figure
 
 
-def waterfalls(results: Results) -> Figure:
-    shown = results.integrated.waterfalls
-    figure = new_figure(0.7 + 0.16 * (min(len(shown[0].parts), MOST_PARTS + 1) + 2))
-    for axes, waterfall in zip(
-        figure.subplots(1, len(shown), squeeze=False, gridspec_kw={"wspace": 0.08})[0], shown, strict=True
-    ):
-        ranked = sorted(waterfall.parts.items(), key=lambda part: -abs(part[1]))
-        parts = [(labels.name(results, name, 18), value) for name, value in ranked]
-        if len(parts) > MOST_PARTS + 1:
-            parts[MOST_PARTS:] = [(f"{len(parts) - MOST_PARTS} others", sum(value for _, value in parts[MOST_PARTS:]))]
+def waterfalls(shown: list[Steps], labels: Labels) -> Figure:
+    figure = new_figure(0.7 + 0.16 * (len(shown[0].parts) + bool(shown[0].others) + 2))
+    panels = figure.subplots(1, len(shown), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
+    for axes, view in zip(panels, shown, strict=True):
+        waterfall, parts = view.waterfall, [(labels.name(name, 18), value) for name, value in view.parts]
+        if view.others:
+            parts.append((f"{view.others} others", view.rest))
         values = np.array([value for _, value in parts])
         edges, rows = waterfall.start + np.cumsum([0, *values]), np.arange(len(parts) + 2)
         axes.use_sticky_edges = False
@@ -63,8 +56,8 @@ def waterfalls(results: Results) -> Figure:
         axes.plot([waterfall.start, waterfall.forecast], rows[[0, -1]], "D", color=INK, markersize=4)
 
         size = 5 * np.abs(values).max()
-        amounts = [phrasing.fixed(value, size, "+") for value in values]
-        start, end = (phrasing.fixed(value, size) for value in (waterfall.start, waterfall.forecast))
+        amounts = [fixed(value, size, "+") for value in values]
+        start, end = (fixed(value, size) for value in (waterfall.start, waterfall.forecast))
         room = 6 + 4.5 * max(map(len, [start, *amounts, end]))  # points
         for row, amount in enumerate([start, *amounts, end]):
             axes.annotate(
@@ -72,26 +65,24 @@ def waterfalls(results: Results) -> Figure:
             )
         axes.set_yticks(rows, ["Reference", *(name for name, _ in parts), "Forecast"])
         axes.tick_params(axis="y", length=0)
-        kind, ahead = results.data.examples[waterfall.example].kind, phrasing.duration(results.config, waterfall.step)
-        axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=labels.unit(results), title=f"{kind.capitalize()}, {ahead} ahead")
+        kind, ahead = view.kind, labels.duration(waterfall.step)
+        axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=labels.unit, title=f"{kind.capitalize()}, {ahead} ahead")
         charts.few_ticks(axes.xaxis, 3)
         if np.abs(edges).max() >= 1e4:  # long numbers would run into each other
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 
 
-def responses(results: Results) -> Figure:
-    figure, curves = new_figure(1.75), results.integrated.responses
+def responses(curves: list[Curve], labels: Labels) -> Figure:
+    figure = new_figure(1.75)
     panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
-    steps = charts.spread_evenly(results.data.horizon, 3)
     for axes, response in zip(panels, curves, strict=True):
-        for step, look in zip(steps, LINES, strict=False):
-            label = f"{phrasing.duration(results.config, step + 1)} ahead"
-            axes.plot(response.values, response.forecast[:, step], marker="o", label=label, **look)
-        axes.set_title(labels.name(results, response.feature, min(60, 80 // len(curves))))
-        axes.set_xlabel(labels.text(results.config.units_of(response.feature).unit, 20) or "Value")
+        for (step, forecast), look in zip(response.by_step.items(), LINES, strict=False):
+            axes.plot(response.values, forecast, marker="o", label=f"{labels.duration(step)} ahead", **look)
+        axes.set_title(labels.name(response.feature, min(60, 80 // len(curves))))
+        axes.set_xlabel(labels.text(response.unit, 20) or "Value")
         charts.few_ticks(axes.xaxis, 3, whole=len(response.values) == 2)
         charts.few_ticks(axes.yaxis)
-    panels[0].set_ylabel(f"Forecast\n({labels.unit(results)})")
+    panels[0].set_ylabel(f"Forecast\n({labels.unit})")
     charts.legend_below(figure, panels[0])
     return figure

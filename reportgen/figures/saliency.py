@@ -4,37 +4,32 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from reportgen.figures import charts, features, labels
+from reportgen.figures import charts, features
 from reportgen.figures.style import new_figure
-from reportgen.results import Results
+from reportgen.views.labels import Labels
+from reportgen.views.saliency import ByLag, SaliencyView
 
 
-def plan(results: Results) -> charts.Plan:
-    if not results.leader(results.scaled_saliency):
-        return {}
-    figures: charts.Plan = {"07-features": partial(by_feature, results)}
-    if results.saliency.past is not None:
-        figures["07-past"] = partial(by_lag, results)
+def drawings(view: SaliencyView, labels: Labels) -> charts.Drawings:
+    figures: charts.Drawings = {"07-features": partial(by_feature, view, labels)} if view.top else {}
+    if view.by_lag:
+        figures["07-past"] = partial(by_lag, view.by_lag, labels)
     return figures
 
 
-def by_feature(results: Results) -> Figure:
-    names = features.leading(results, [feature.name for feature in results.features], features.MOST_BARS)
-    figure, (axes,) = features.feature_panels(
-        results, names, [f"Saliency ({labels.unit(results)} per standard deviation)"]
-    )
-    estimates = features.by_name(results, results.scaled_saliency, names)
-    charts.bars(axes, estimates, "no gradient", features.colours(results, names))
+def by_feature(view: SaliencyView, labels: Labels) -> Figure:
+    figure, (axes,) = features.feature_panels(view.rows, labels, [f"Saliency ({labels.unit} per standard deviation)"])
+    charts.bars(axes, view.bars, "no gradient", features.colours(view.rows))
     return figure
 
 
-def by_lag(results: Results) -> Figure:
-    height = features.past_map_height(results)
+def by_lag(view: ByLag, labels: Labels) -> Figure:
+    height = features.past_map_height(view.cells)
     figure = new_figure(height + 1.3)
     cells, totals = figure.subplots(2, 1, height_ratios=[height, 0.75])
-    features.past_map(cells, results, results.scaled_past_saliency, labels.unit(results))
+    features.past_map(cells, view.cells, labels)
     cells.set_xticks([])
-    charts.lines(totals, labels.lags(results), {"": results.saliency_by_lag}, f"All features\n({labels.unit(results)})")
-    charts.from_zero(totals, features.past_floor(results))
+    charts.lines(totals, labels.lags(), {"": view.totals}, f"All features\n({labels.unit})")
+    charts.from_zero(totals, view.cells.floor)
     charts.few_ticks(totals.yaxis, 2)
     return figure

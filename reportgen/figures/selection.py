@@ -5,31 +5,26 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from reportgen.figures import charts, features, labels
+from reportgen.figures import charts, features
 from reportgen.figures.style import VERMILION
-from reportgen.results import Results
 from reportgen.results.common import Estimate
+from reportgen.views.labels import Labels
+from reportgen.views.selection import SelectionView
 
 
-def plan(results: Results) -> charts.Plan:
-    return {"03-selection": partial(weights_and_effects, results)}
+def drawings(view: SelectionView, labels: Labels) -> charts.Drawings:
+    return {"03-selection": partial(weights_and_effects, view, labels)}
 
 
-def weights_and_effects(results: Results) -> Figure:
-    names = features.leading(results, [feature.name for feature in results.features], features.MOST_BARS)
-    weights = {weight.feature: weight for weight in results.selection.weights}
-    titles = ["Selection weight (share of its stream)"] * bool(weights) + [f"Effect of a swap ({labels.unit(results)})"]
-    figure, panels = features.feature_panels(results, names, titles)
-    colours = features.colours(results, names)
-    if weights:
-        shown = [weights.get(name) for name in names]
-        ranges = [Estimate(w.mean, w.percentiles[0], w.percentiles[2]) if w else None for w in shown]
+def weights_and_effects(view: SelectionView, labels: Labels) -> Figure:
+    titles = ["Selection weight (share of its stream)"] * bool(view.weights) + [f"Effect of a swap ({labels.unit})"]
+    figure, panels = features.feature_panels(view.rows, labels, titles)
+    colours = features.colours(view.rows)
+    if view.weights:
+        ranges = [Estimate(w.mean, w.percentiles[0], w.percentiles[2]) if w else None for w in view.weights]
         charts.bars(panels[0], ranges, "no weight", colours)
-        rows = np.arange(len(names))
-        panels[0].vlines(
-            [w.even if w else np.nan for w in shown], rows - 0.5, rows + 0.5, VERMILION, ":", linewidth=1.2
-        )
-    effects = [results.effects.named(name).effect for name in names]
-    charts.bars(panels[-1], [effect.shift if effect else None for effect in effects], "untestable", colours)
+        rows, even = np.arange(len(ranges)), [w.even if w else np.nan for w in view.weights]
+        panels[0].vlines(even, rows - 0.5, rows + 0.5, VERMILION, ":", linewidth=1.2)
+    charts.bars(panels[-1], view.shifts, "untestable", colours)
     panels[-1].set_xlim(left=0)
     return figure

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from reportgen import typeface
+from reportgen.text import typeface
 
 WIDTH = 6.85  # inches: the printed width of the text
 DPI = 200

@@ -5,28 +5,25 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from reportgen import phrasing
-from reportgen.figures import charts, labels
+from reportgen.figures import charts
 from reportgen.figures.style import LINES, RULE, new_figure
-from reportgen.results import Results
-
-MOST_SPOKES = 7
-
-
-def plan(results: Results) -> charts.Plan:
-    return {"11-methods": partial(radar, results)} if len(results.summary.shares.get("permutation", ())) >= 3 else {}
+from reportgen.views.labels import METHODS, Labels
+from reportgen.views.summary import SummaryView
 
 
-def radar(results: Results) -> Figure:
-    shares = results.summary.shares
-    names = sorted(shares["permutation"], key=lambda name: -max(found[name] for found in shares.values()))[:MOST_SPOKES]
+def drawings(view: SummaryView, labels: Labels) -> charts.Drawings:
+    return {"11-methods": partial(radar, view, labels)} if view.spokes else {}
+
+
+def radar(view: SummaryView, labels: Labels) -> Figure:
+    names, shares = view.spokes, view.shares
     figure = new_figure(2.4)
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     angles = np.linspace(0, 2 * np.pi, len(names) + 1)
     for (method, found), look, marker in zip(shares.items(), LINES, "os^", strict=False):
-        label = phrasing.METHODS[method].capitalize()
-        axes.plot(angles, [found[name] for name in (*names, names[0])], marker=marker, label=label, **look)
-    axes.set_xticks(angles[:-1], [labels.name(results, name) for name in names])
+        label = METHODS[method].capitalize()
+        axes.plot(angles, [*found, found[0]], marker=marker, label=label, **look)
+    axes.set_xticks(angles[:-1], [labels.name(name) for name in names])
     for tick, angle in zip(axes.get_xticklabels(), angles, strict=False):
         tick.set_horizontalalignment("center" if abs(np.sin(angle)) < 0.1 else "left" if angle < np.pi else "right")
     axes.tick_params(axis="x", pad=-1)

@@ -1,40 +1,22 @@
 """Reading audit.toml, or a mapping with the same keys."""
 
-import math
 import os
 import re
 import tomllib
-import typing
 from collections.abc import Mapping
-from dataclasses import asdict, is_dataclass, replace
-from numbers import Integral, Real
+from dataclasses import asdict, replace
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal
+from typing import Any
 
 from reportgen.errors import InputError, listed, suggest
 from reportgen.inputs import limits
 from reportgen.inputs.text import read_text
+from reportgen.inputs.typed import structure
 from reportgen.inputs.windows import Windows
 from reportgen.results.config import Config, Settings
+from reportgen.results.steps import TIME_UNITS
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
-
-STEP_UNITS = {
-    "s": ("s", "sec", "second"),
-    "min": ("min", "minute"),
-    "h": ("h", "hr", "hour"),
-    "d": ("d", "day"),
-    "w": ("w", "week"),
-    "mo": ("mo", "month"),
-    "y": ("y", "year"),
-}
-SCALARS: dict[type, tuple[type, str]] = {
-    str: (str, "text in quotes"),
-    bool: (bool, "true or false"),
-    int: (Integral, "a whole number"),
-    float: (Real, "a number"),
-}
 
 
 def read_config(source: ConfigSource) -> Config:
@@ -47,7 +29,7 @@ def read_config(source: ConfigSource) -> Config:
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{label} is not valid TOML: {error}. Correct that line.") from error
     try:
-        config: Config = _convert({} if source is None else source, Config, "")
+        config = structure({} if source is None else source, Config)
         _check_ranges(config)
         return replace(config, step=None if config.step is None else _normal_step(config.step))
     except InputError as error:
@@ -57,7 +39,7 @@ def read_config(source: ConfigSource) -> Config:
 def read_settings(**options: Any) -> Settings:
     if str(options["windows"]).lower() == "all":
         options["windows"] = None
-    settings: Settings = _convert(options, Settings, "")
+    settings = structure(options, Settings)
     if settings.windows is not None and settings.windows < 2:
         raise InputError(f"windows is {settings.windows}. Ask for 2 or more, or for 'all'.")
     for name in ("seed", "output_index"):
@@ -88,49 +70,6 @@ def match_features(config: Config, windows: Windows) -> None:
         )
 
 
-def _convert(value: Any, kind: Any, key: str) -> Any:
-    """`value` as an instance of the annotation `kind`. Unlike cattrs, this coerces nothing and names the key."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-
-    def wrong(wanted: str) -> InputError:
-        return InputError(f"{key or 'the top level'} is {repr(value)[:60]}. It must be {wanted}.")
-
-    if origin in (UnionType, typing.Union):
-        return None if value is None else _convert(value, next(a for a in arguments if a is not NoneType), key)
-    if origin is Literal:
-        if str(value).strip().lower() not in arguments:
-            raise wrong(f"one of {listed(arguments)}")
-        return value.strip().lower()
-    if origin is tuple:
-        if isinstance(value, str | Mapping) or not hasattr(value, "__len__"):
-            raise wrong("a list in square brackets")
-        return tuple(_convert(item, arguments[0], f"an item of {key}") for item in value)
-    if origin is dict or is_dataclass(kind):
-        if not isinstance(value, Mapping):
-            raise wrong("a table of keys and values")
-        if origin is dict:
-            return {str(name): _convert(item, arguments[1], f"{key}.{name}") for name, item in value.items()}
-        return _convert_fields(value, kind, f"{key}." if key else "")
-    accepted, wanted = SCALARS[kind]
-    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
-        raise wrong(wanted)
-    if isinstance(value, Real) and not math.isfinite(value):
-        raise wrong("finite")
-    return kind(value)
-
-
-def _convert_fields(table: Mapping[str, Any], kind: Any, prefix: str) -> Any:
-    hints, fields = typing.get_type_hints(kind), {}
-    for written, item in table.items():
-        name = str(written).lower().replace("-", "_")
-        if name not in hints:
-            raise InputError(f"the key {prefix + str(written)!r} is unknown. {suggest(name, hints)}")
-        if name in fields:
-            raise InputError(f"the key {prefix + name!r} is given twice. Keep one.")
-        fields[name] = _convert(item, hints[name], prefix + name)
-    return kind(**fields)
-
-
 def _check_ranges(config: Config) -> None:
     positive = {
         "target.scale": config.target.scale,
@@ -155,7 +94,8 @@ def _check_ranges(config: Config) -> None:
 
 def _normal_step(step: str) -> str:
     if found := re.fullmatch(r"([1-9]\d{0,5})?\s*([a-z]+)", step.strip().lower()):
-        for unit, spellings in STEP_UNITS.items():
+        for code, unit in TIME_UNITS.items():
+            spellings = (code, unit.word, *unit.abbreviations)
             if found[2] in spellings or (len(found[2]) > 2 and found[2].removesuffix("s") in spellings):
-                return f"{found[1] or 1}{unit}"
-    raise InputError(f"step is {step!r}. Write a count and one of {listed(STEP_UNITS, 7)}, such as '15min' or '1h'.")
+                return f"{found[1] or 1}{code}"
+    raise InputError(f"step is {step!r}. Write a count and one of {listed(TIME_UNITS, 7)}, such as '15min' or '1h'.")

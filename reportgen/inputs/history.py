@@ -1,7 +1,5 @@
 """Reading a training history: Keras's History, its dictionary, that as JSON, or a CSVLogger file."""
 
-import csv
-import io
 import json
 import os
 from collections.abc import Mapping
@@ -12,7 +10,7 @@ import numpy as np
 
 from reportgen.errors import InputError, listed
 from reportgen.inputs import limits
-from reportgen.inputs.text import find_table, read_text
+from reportgen.inputs.text import read_text
 from reportgen.results.common import Array
 from reportgen.results.data import History
 
@@ -59,25 +57,22 @@ def read_history(source: Any) -> History:
 def _read_file(path: Path) -> Any:
     limits.check_file(path, limits.TEXT_BYTES)
     text = read_text(path).strip("\r\n ")
-    try:
-        if text.startswith(("{", "[")):
+    if text.startswith(("{", "[")):
+        try:
             return json.loads(text)
-        separator, start = find_table(text, CURVES)
-        reader = csv.reader(io.StringIO(text[start:], newline=None), delimiter=separator, skipinitialspace=True)
-        header, *rows = (row for row in reader if any(cell.strip() for cell in row))
-    except (ValueError, csv.Error, RecursionError) as error:
-        raise InputError(f"{path} cannot be read: {error}. {REMEDY}") from error
-    for row in rows:
-        if row != header and row[0] == header[0] != "":
-            raise InputError(f"{path} holds runs with different columns. Keep one run.")
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(
-                f"The row {listed([separator.join(row)])} of {path} has more cells than the header. {REMEDY}"
-            )
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} cannot be read: {error}. {REMEDY}") from error
+
+    from reportgen.inputs.cells import read_cells  # pandas is slow to import
+
+    cells = read_cells(path, text, CURVES)[0]
+    header, rows = list(cells.columns), [row for row in cells.to_numpy().tolist() if "".join(row).strip()]
+    if any(row != header and row[0] == header[0] != "" for row in rows):
+        raise InputError(f"{path} holds runs with different columns. Keep one run.")
     # An appended run repeats the header, and a spreadsheet may add a note or a total below.
     labelled = header[0].strip().lower() in ("epoch", "step", "")
     rows = [row for row in rows if row != header and not (labelled and row[0].strip()[:1] not in "0123456789")]
-    return [dict(zip(header, row, strict=False)) for row in rows]
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def _numbers(values: Any, key: str, label: str) -> Array:

@@ -14,8 +14,7 @@ import numpy as np
 from reportgen.errors import InputError, listed, suggest
 from reportgen.inputs import limits
 from reportgen.inputs.npz import Shapes, read_npz
-from reportgen.probe import Inputs
-from reportgen.results.common import STREAMS, Array, Stream, record
+from reportgen.results.common import STREAMS, Array, Inputs, Stream, record
 from reportgen.results.config import Names
 from reportgen.results.provenance import Source
 

@@ -1,1 +1,1 @@
-"""Results to files, and archives back to results. Nothing here imports TensorFlow."""
+"""Results to files. Nothing here imports a framework."""

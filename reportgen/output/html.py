@@ -3,18 +3,21 @@
 import base64
 import io
 import re
-from collections.abc import Mapping
-from functools import cache, partial
+from collections.abc import Mapping, Sequence, Sized
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from reportgen import phrasing, typeface
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
-from reportgen.results.findings import STATUSES
+from reportgen.text import numbers, typeface
+from reportgen.text.names import printable, shorten
+from reportgen.views.comparison import comparison_view
+from reportgen.views.labels import BASELINES, METHODS, STREAM_WORDS, Labels
+from reportgen.views.report import Report
 
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # installed, or a checkout
@@ -28,23 +31,41 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     filters = (
-        phrasing.number,
-        phrasing.level,
-        phrasing.signed,
-        phrasing.fixed,
-        phrasing.decimal,
-        phrasing.span,
-        phrasing.percent,
-        phrasing.plural,
+        numbers.number,
+        numbers.level,
+        numbers.signed,
+        numbers.fixed,
+        numbers.decimal,
+        numbers.span,
+        numbers.percent,
+        numbers.plural,
     )
-    environment.filters.update({function.__name__: function for function in filters}, base64=_base64, shorten=_shorten)
-    environment.globals.update(BASELINES=phrasing.BASELINES, METHODS=phrasing.METHODS, STATUSES=STATUSES, zip=zip)
+    environment.filters.update({function.__name__: function for function in filters})
+    environment.filters.update(base64=_base64, shorten=_shorten, names=_names, counted=_counted, one=_one)
+    environment.globals.update(BASELINES=BASELINES, METHODS=METHODS, STREAMS=STREAM_WORDS)
     return environment
 
 
 @jinja2.pass_context
 def _shorten(context: jinja2.runtime.Context, text: str, width: int) -> str:
-    return phrasing.label(context["r"], text, width) if "r" in context else phrasing.shorten(text, width)
+    return context["labels"].name(text, width) if "labels" in context else shorten(text, width)
+
+
+@jinja2.pass_context
+def _names(context: jinja2.runtime.Context, items: Sequence[object], most: int = 4, width: int = 32) -> str:
+    """A list in a sentence."""
+    shown = [_shorten(context, str(item), width) for item in (items if len(items) <= most + 1 else items[:most])]
+    if len(shown) < len(items):
+        shown.append(f"{len(items) - most} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def _counted(items: Sized, noun: str) -> str:
+    return numbers.plural(len(items), noun)
+
+
+def _one(items: Sized | int, singular: str, plural: str) -> str:
+    return singular if (items if isinstance(items, int) else len(items)) == 1 else plural
 
 
 def _base64(data: bytes) -> str:
@@ -53,10 +74,12 @@ def _base64(data: bytes) -> str:
 
 def _render(template: str, document: Results | Comparison, **more: Any) -> str:
     if isinstance(document, Results):
-        config = document.config
-        more |= {"r": document, "unit": phrasing.target_unit(config), "duration": partial(phrasing.duration, config)}
-    page = _environment().get_template(template).render(document=document, **more)
-    return phrasing.printable(re.sub(r"\n\s+", "\n", page).lstrip())
+        labels = Labels(document)
+        more |= {"r": Report(document), "labels": labels, "unit": labels.unit, "duration": labels.duration}
+    else:
+        more |= {"v": comparison_view(document)}
+    page = _environment().get_template(template).render(**more)
+    return printable(re.sub(r"\n\s+", "\n", page).lstrip())
 
 
 def _page(document: Results | Comparison, figures: Mapping[str, bytes], screen: bool) -> str:

@@ -6,7 +6,7 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.policy import compat32
 
-from reportgen import phrasing
+from reportgen.text.names import printable
 
 CLOSING = "The attached PDF has the evidence, and holds the audit's complete record."
 
@@ -15,7 +15,7 @@ def to_email(title: str, paragraphs: list[str], pdf: bytes) -> bytes:
     # Both parts are base64, which cannot contain this boundary, and a fixed one keeps the file reproducible.
     message = MIMEMultipart(boundary="=_reportgen")
     # Header always encodes. The newer API would decode a title that looks encoded, line breaks included.
-    message["Subject"] = Header(phrasing.printable(" ".join(title.split())), "utf-8", header_name="Subject")  # type: ignore[assignment]
+    message["Subject"] = Header(printable(" ".join(title.split())), "utf-8", header_name="Subject")  # type: ignore[assignment]
     message["X-Unsent"] = "1"
     message.attach(MIMEText("\n\n".join([*paragraphs, CLOSING]) + "\n", "plain", "utf-8"))
     attachment = MIMEApplication(pdf, "pdf")

@@ -6,8 +6,8 @@ import sys
 from datetime import datetime
 from types import ModuleType
 
+from reportgen.archive.files import ATTACHMENT
 from reportgen.errors import InputError
-from reportgen.output.reading import ATTACHMENT
 
 INSTALL_PANGO = {
     "darwin": "brew install pango",

@@ -9,12 +9,9 @@ class Attention:
     layer: Layer
     entropy: float | None  # 1 is uniform; None with a single key
     entropy_of_mean: float | None  # the same, of the averaged maps
-    sharp: bool  # a row's attention spreads over at most a third of the keys, in effect
-    mean_hides_pattern: bool
     top_weight: float  # mean of each row's largest weight
     mean: Array  # (heads, rows, keys) over windows
     example: Array  # (heads, rows, keys) of one window
     locality: float | None  # weight on a row's own and adjacent positions, over what uniform attention gives them
     symmetry: float | None  # cosine between the departure from uniform and its transpose
-    uniform: Effect
-    decisive: bool  # forcing it uniform has a high-tier effect, and clearly raises the error
+    uniform: Effect | None  # None if the layer could not be gated

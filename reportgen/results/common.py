@@ -7,6 +7,7 @@ import numpy as np
 
 Array = np.ndarray
 Stream = Literal["static", "dynamic", "future"]
+Inputs = dict[Stream, Array]
 Tier = Literal["high", "moderate", "low"]
 STREAMS: tuple[Stream, ...] = ("static", "dynamic", "future")
 TIERS: tuple[Tier, ...] = ("high", "moderate", "low")
@@ -40,7 +41,7 @@ class Effect:
     """What an intervention did to the forecast, in the target's units."""
 
     shift: Estimate  # mean |change in forecast|
-    share: float | None  # shift / spread; None if the forecast never varies
+    share: Estimate | None  # of the spread; None if the forecast never varies
     mae_change: Estimate | None  # None without a target
     by_step: Array  # (horizon,) shift at each forecast step
     by_step_error: Array  # (horizon,) its standard error, taking windows as independent

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from reportgen.results.common import Estimate, Tier, record
-from reportgen.results.findings import Status
+from reportgen.results.findings import Check, Status
 from reportgen.results.provenance import Provenance
 
 Verdict = Literal["higher", "lower", "within-intervals", "same", "cannot-tell", "only-before", "only-after"]
@@ -35,7 +35,7 @@ class LayerChange:
 
 @record
 class FindingChange:
-    check: str
+    check: Check
     subject: str | None
     before: Status | None
     after: Status | None

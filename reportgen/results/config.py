@@ -4,30 +4,9 @@ from dataclasses import field
 from typing import Literal, TypeVar
 
 from reportgen.results.common import Array, Tier, record
+from reportgen.results.thresholds import Thresholds
 
 Values = TypeVar("Values", float, Array)
-
-
-@record
-class Thresholds:
-    """Every number that turns a measurement into a word. docs/methods.md gives the reasons."""
-
-    matters: float = 0.02
-    high_tier: float = 0.2
-    flat_entropy: float = 0.98
-    head_similarity: float = 0.95
-    selection_agreement: float = 0.8
-    top_tier: float = 0.5
-    method_agreement: float = 0.1
-    completeness: float = 0.03
-    random_similarity: float = 0.8
-    leak_r2: float = 0.999
-    drift: float = 0.5
-    coverage_gap: float = 0.05
-    quantile_crossing: float = 0.01
-    forecast_variation: float = 0.01
-    significance: float = 0.05
-    contrast_distance: float = 0.02
 
 
 @record
@@ -82,13 +61,6 @@ class Config:
         """The tier declared for a feature, or else for its group."""
         owners = [feature, *(group for group, members in self.groups.items() if feature in members)]
         return next((self.expect[name] for name in owners if name in self.expect), None)
-
-    def step_length(self) -> tuple[int, str] | None:
-        """The time between steps as a count and a unit, such as (15, "min")."""
-        if self.step is None:
-            return None
-        unit = self.step.lstrip("0123456789")
-        return int(self.step.removesuffix(unit)), unit
 
 
 @record

@@ -11,7 +11,7 @@ class FeatureGap:
     high_mean: float
     low_mean: float
     gap: float  # in standard deviations of the windows' means
-    beyond_chance: bool
+    p_value: float | None  # allowing for the number of features
 
 
 @record
@@ -20,7 +20,6 @@ class MapGap:
     low: Array
     distance: float  # share of the attention that moves, averaged over rows
     p_value: float | None
-    verdict: Literal["differs", "negligible", "chance", "cannot-tell"]
 
 
 @record
@@ -30,6 +29,6 @@ class Contrast:
     high_level: float
     low_level: float
     shifts: int  # rotations of the labels that stand for chance
-    testable: bool  # False if windows are too few, or too regular, for "no more than chance" to mean anything
+    realigned: float | None  # share of the rotations that line the groups up again
     features: tuple[FeatureGap, ...]  # largest gap first
     maps: MapGap | None

@@ -7,6 +7,8 @@ import numpy as np
 from reportgen.results.common import Array, Estimate, record
 from reportgen.results.model import Model
 
+ExampleKind = Literal["typical", "worst", "highest"]
+
 
 @record
 class Counts:
@@ -24,7 +26,7 @@ class Counts:
 class Example:
     """One window's forecast, in the target's units."""
 
-    kind: Literal["typical", "worst", "highest"]
+    kind: ExampleKind
     number: int  # position in the given windows, from 1
     time: str | None
     series: str | None

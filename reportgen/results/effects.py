@@ -1,6 +1,6 @@
 """What swapping inputs between windows does to the forecast. Page 1 and several sections draw on it."""
 
-from reportgen.results.common import Effect, Stream, Tier, record
+from reportgen.results.common import Effect, Stream, record
 
 
 @record
@@ -10,8 +10,6 @@ class Driver:
     name: str
     members: tuple[str, ...]  # empty for a single feature
     effect: Effect | None  # None if it is the same in every audited window
-    tier: Tier | None
-    possible_tiers: tuple[Tier, ...]  # every tier that the interval reaches
 
 
 @record

@@ -1,18 +1,43 @@
 """The outcome of one check."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
 from reportgen.results.common import record
 
+Check = Literal[
+    "beats-baseline",
+    "forecast-varies",
+    "weights-trained",
+    "held-out",
+    "target-leak",
+    "drift",
+    "quantiles-calibrated",
+    "uses-history",
+    "attention-has-pattern",
+    "attention-matters",
+    "heads-differ",
+    "vsn-agrees",
+    "methods-agree",
+    "ig-complete",
+    "depends-on-weights",
+    "expectations-met",
+]
+CHECKS: tuple[Check, ...] = get_args(Check)  # in the order in which a report lists them
 Status = Literal["fail", "warn", "pass", "skipped"]
 STATUSES: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
 
 
 @record
 class Finding:
-    check: str
+    check: Check
     subject: str | None
     status: Status
     value: float | None = None
     threshold: float | None = None
     reason: str | None = None  # a code: why it was skipped, or which condition decided it
+
+
+def worst_status(findings: Iterable[Finding], check: Check) -> Status:
+    """A check that has no finding was not made."""
+    return min((found.status for found in findings if found.check == check), key=STATUSES.index, default="skipped")

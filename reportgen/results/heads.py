@@ -9,5 +9,4 @@ class Heads:
     similarity: Array  # (heads, heads) cosine between departures from uniform
     closest: float | None  # largest similarity of two different heads
     entropy: Array  # (heads,)
-    removal: tuple[Effect, ...]
-    needed: int  # heads whose removal matters
+    removal: tuple[Effect, ...]  # empty if the layer could not be gated

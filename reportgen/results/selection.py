@@ -13,16 +13,5 @@ class Weight:
 
 
 @record
-class Agreement:
-    """Pairs of features that swapping clearly separates, and how many of them the weights order the same way."""
-
-    pairs: int
-    agreeing: int
-
-
-@record
 class Selection:
     weights: tuple[Weight, ...]
-    agreement: dict[Stream, Agreement]
-    understated: tuple[str, ...]  # high tier, yet below an even share of the weight
-    overstated: tuple[str, ...]  # low tier, yet above an even share

@@ -5,8 +5,8 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.results.common import Array, record
+from reportgen.results.steps import DAY, WEEK, YEAR, write_step
 
-DAY, WEEK, YEAR = 86_400, 604_800, 31_556_952
 MIN_REGULAR = 0.5  # share of times that must fall exactly on the grid
 EPOCH = np.datetime64(0, "D")
 
@@ -32,8 +32,7 @@ class Clock:
 
     def label(self) -> str | None:
         """The config's `step`. Working days have no fixed length."""
-        units = {"s": {"w": WEEK, "d": DAY, "h": 3600, "min": 60, "s": 1}, "M": {"y": 12, "mo": 1}, "B": {}}[self.unit]
-        return next((f"{self.step // size}{name}" for name, size in units.items() if self.step % size == 0), None)
+        return None if self.unit == "B" else write_step(round(self.seconds), by_months=self.unit == "M")
 
     def season(self) -> int | None:
         period = DAY if self.seconds < DAY else WEEK if self.seconds < WEEK else YEAR

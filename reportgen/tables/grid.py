@@ -8,8 +8,8 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.results.common import Array, record
 from reportgen.tables.clock import Clock, find_clock
-from reportgen.tables.reading import Table
 from reportgen.tables.request import Request
+from reportgen.tables.table import Table
 
 LONGEST_FILL = 6
 MAX_CONFLICTS = 0.25  # share of times with two different targets, past which a --series or --time is missing

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from reportgen.figures import gallery, labels, maps
+from reportgen.figures import gallery
+from reportgen.figures.labels import DrawnLabels
 from reportgen.results.model import Layer
+from reportgen.views.attention import relative
 from tests import toy
 from tests.toy import Toy
 
@@ -15,7 +17,7 @@ pytestmark = [pytest.mark.xdist_group("layout"), pytest.mark.filterwarnings("err
 
 def drawn(results, name):
     with gallery.styled(results):
-        figure = gallery.plan(results)[name]()
+        figure = gallery.drawings(results)[name]()
         figure.canvas.draw()
     return figure
 
@@ -83,7 +85,7 @@ def test_each_bar_carries_its_own_label(sound, name, panel, values):
 
 
 def test_shortened_names_stay_distinct(wide):
-    assert len({labels.name(wide, feature.name, 12) for feature in wide.features}) == 60
+    assert len({DrawnLabels(wide).name(feature.name, 12) for feature in wide.features}) == 60
 
 
 @pytest.mark.parametrize("fixture", ["sound", "wide"])
@@ -96,7 +98,7 @@ def test_no_label_is_tiny_clipped_or_overlapping(request, fixture, monkeypatch):
             texts.append((text.get_text(), text.get_size(), Text.get_window_extent(text, renderer).padded(-2)))
 
     monkeypatch.setattr(Text, "draw", record)
-    for name in gallery.plan(results):
+    for name in gallery.drawings(results):
         texts.clear()
         page = drawn(results, name).bbox
         problems += [
@@ -116,8 +118,10 @@ def test_the_callers_settings_neither_matter_nor_change(sound):
 
 def test_uniform_attention_under_a_causal_mask_is_drawn_as_even():
     layer = Layer("own", "other", 1, 3, 3, "positions", "positions", visible_keys=(1, 2, 3))
-    np.testing.assert_allclose(maps.relative(layer, np.tri(3) / [[1], [2], [3]]), np.tri(3))
+    np.testing.assert_allclose(relative(layer, np.tri(3) / [[1], [2], [3]]), np.tri(3))
 
 
 def test_a_constant_model_gets_no_empty_gradient_figures():
-    assert not [name for name in gallery.plan(toy.audit(Toy(recall=0, tilt=0, drive=0))) if name[:2] in ("07", "10")]
+    assert not [
+        name for name in gallery.drawings(toy.audit(Toy(recall=0, tilt=0, drive=0))) if name[:2] in ("07", "10")
+    ]

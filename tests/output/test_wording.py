@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from reportgen import phrasing
 from reportgen.output.html import plain_conclusion
-from reportgen.results.config import Config
+from reportgen.text import names, numbers
+from reportgen.text.durations import duration
 from tests import toy
 from tests.output.reading import words
 from tests.test_checks import DEFECTS
@@ -19,7 +19,7 @@ def test_a_sound_model(sound):
         "The average hides the pattern",
     ):
         assert said in text
-    assert f"miss by {phrasing.number(sound.data.accuracy.mae.value)}" in text
+    assert f"miss by {numbers.number(sound.data.accuracy.mae.value)}" in text
 
 
 def test_a_flawed_model():
@@ -71,18 +71,18 @@ def test_repeated_findings_are_grouped(wide):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (phrasing.number(0.99996), "1.00"),
-        (phrasing.number(-12345.6), "−12,300"),
-        (phrasing.number(3.21e-7), "3.21e−7"),
-        (phrasing.level(1013.24, 12), "1,013.2"),
-        (phrasing.fixed(-1e-9, 1, "+"), "0.000"),
-        (phrasing.percent(0.0196, 0.02), "1.96%"),
-        (phrasing.percent(1e-6), "<0.01%"),
-        (phrasing.decimal(0.97996, 3, 0.98), "0.97996"),
-        (phrasing.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
-        (phrasing.duration(Config(step="15min"), 336), "84 hours"),
-        (phrasing.duration(Config(step="15min"), 1, 4), "15–60 minutes"),
-        (phrasing.printable("a\x1b[2J"), "a[U+001B][2J"),
+        (numbers.number(0.99996), "1.00"),
+        (numbers.number(-12345.6), "−12,300"),
+        (numbers.number(3.21e-7), "3.21e−7"),
+        (numbers.level(1013.24, 12), "1,013.2"),
+        (numbers.fixed(-1e-9, 1, "+"), "0.000"),
+        (numbers.percent(0.0196, 0.02), "1.96%"),
+        (numbers.percent(1e-6), "<0.01%"),
+        (numbers.decimal(0.97996, 3, 0.98), "0.97996"),
+        (names.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
+        (duration("15min", 336), "84 hours"),
+        (duration("15min", 1, 4), "15–60 minutes"),
+        (names.printable("a\x1b[2J"), "a[U+001B][2J"),
     ],
 )
 def test_phrasing(text, expected):
@@ -98,7 +98,7 @@ def test_a_leading_input_without_a_gradient_is_not_called_agreement():
 def test_a_past_that_matters_at_one_step_only_is_not_called_ignored():
     results = toy.audit(Toy(recall=0, extra=lambda x: x["dynamic"][:, -1:, 0] * [0.03, 0, 0, 0]))
     assert "ignores its history at most steps" in words(results)
-    assert [swing.driver for swing in results.horizon.swings] == ["value"]
+    assert [swing.driver for swing in results.judgement.swings] == ["value"]
 
 
 def test_series_that_share_a_short_period_vouch_for_those_dates_only():

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.backends.keras import training
+from reportgen.backends.recipe import Recipe
 from reportgen.cli.main import run
-from reportgen.model import training
 from reportgen.progress import silent
-from reportgen.recipe import Recipe
-from tests.model import tiny
+from tests.keras_backend import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FIT = "fit shops.csv --time day --target sales --future offer --series shop --static shop "
@@ -49,8 +49,8 @@ def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypa
 
 
 def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
-    from reportgen import fitting
     from reportgen.tables.request import Request
+    from reportgen.workflows import fit as fitting
 
     attempts = []
 

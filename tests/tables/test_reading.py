@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from reportgen import InputError
-from reportgen.tables.reading import read_table
 from reportgen.tables.request import Request
+from reportgen.tables.table import read_table
 
 TIMES = pd.date_range("2024-01-30 22:00", periods=60, freq="h")
 FRAME = pd.DataFrame(

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen import InputError
+from reportgen.tables.audit_config import make_config
 from reportgen.tables.clock import find_clock
-from reportgen.tables.describing import make_config
 from reportgen.tables.grid import make_grid
-from reportgen.tables.reading import Table
 from reportgen.tables.request import Request
+from reportgen.tables.table import Table
 from reportgen.tables.windowing import Windowed
 
 START = np.datetime64("2024-01-01T00", "s")

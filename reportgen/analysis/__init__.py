@@ -1,1 +1,0 @@
-"""Measuring: one module a section, in NumPy, against the probe protocol."""

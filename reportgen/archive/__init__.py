@@ -1,0 +1,1 @@
+"""Results to an archive, and archives of every format back to results."""

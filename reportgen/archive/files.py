@@ -1,0 +1,36 @@
+"""Opening an audit: an archive, or a PDF with the archive attached."""
+
+import io
+import os
+from pathlib import Path
+
+from reportgen.archive import container
+from reportgen.errors import InputError, brief
+from reportgen.inputs import limits
+from reportgen.results import Results
+
+ATTACHMENT = "audit.zip"
+
+
+def read(path: str | os.PathLike[str]) -> Results:
+    """The results stored in an archive or a report's PDF, checked against their hashes."""
+    path = Path(path)
+    limits.check_file(path, container.MAX_BYTES)
+    content = path.read_bytes()
+    if not content.startswith((b"%PDF", b"PK")):
+        raise InputError(f"{path} is not an audit. Give the .zip archive or the .pdf report that reportgen wrote.")
+    return container.unpack(_attached(content, path) if content.startswith(b"%PDF") else content, str(path))
+
+
+def _attached(content: bytes, path: Path) -> bytes:
+    import pypdf  # slow to import, and needed for PDFs only
+
+    try:
+        attached = pypdf.PdfReader(io.BytesIO(content), strict=True).attachments.get(ATTACHMENT)
+    except Exception as error:  # a damaged PDF can raise nearly anything
+        raise InputError(f"{path} is a truncated or damaged PDF ({brief(error)}). {container.ANOTHER_COPY}") from error
+    if not attached:
+        raise InputError(
+            f"{path} has no {ATTACHMENT} attached. Printing or saving a PDF again can drop it; use the original."
+        )
+    return attached[0]

@@ -1,0 +1,1 @@
+"""One package for each framework. Only a back end imports its framework."""

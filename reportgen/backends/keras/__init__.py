@@ -1,0 +1,1 @@
+"""Loading, describing, probing and training Keras models on TensorFlow."""

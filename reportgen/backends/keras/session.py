@@ -1,0 +1,88 @@
+"""Running parts of one traced graph.
+
+A session runs only what the fetched tensors need, and lets any tensor be fed. So one trace serves forecasts,
+capture, gradients and every intervention. It also has its own options, and leaves the process's alone.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from reportgen.backends.keras.runtime import tf
+from reportgen.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+
+
+class Graph:
+    def __init__(self, build: Callable[[], None], *, parallel_ops: bool = False) -> None:
+        """Trace `build`. Without `parallel_ops`, a run stays on the thread that asks for it."""
+
+        def scoped() -> None:
+            with tf.name_scope("reportgen"):  # some of the library's layer names are not valid at the root
+                build()
+
+        self._function = tf.function(scoped, autograph=False).get_concrete_function()
+        self._graph = self._function.graph
+        self._constants = {}
+        for outside, inside in self._graph.captures:
+            if outside.dtype == tf.resource:
+                raise InputError(
+                    "The model keeps state outside its Keras weights (a tf.Variable or a lookup table), which an "
+                    "audit cannot vouch for. Use add_weight, and move look-ups into the data preparation."
+                )
+            self._constants[inside.name] = outside.numpy()
+        options = tf.compat.v1.ConfigProto(
+            inter_op_parallelism_threads=THREADS if parallel_ops else -1,
+            use_per_session_threads=parallel_ops,
+            allow_soft_placement=True,
+        )
+        # Optimising takes about a second for each set of fetches, and does not win it back.
+        options.graph_options.rewrite_options.disable_meta_optimizer = True
+        options.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
+        self._session = tf.compat.v1.Session(graph=self._graph, config=options)
+
+    def run(self, fetches: Any, feeds: Mapping[str, Any]) -> Any:
+        """`feeds` is keyed by tensor name."""
+        return self._session.run(fetches, {**self._constants, **feeds})
+
+    def frontier(self, output: Any, steady: Any, changing: Iterable[Any]) -> list[Any]:
+        """The last tensors on the way to `output` that depend on `steady` but on nothing in `changing`."""
+        from_steady, from_changing = {steady.op.name}, {tensor.op.name for tensor in changing}
+        found = {}
+        for op in self._graph.get_operations():  # in order of creation, so inputs come first
+            sources = [tensor.op.name for tensor in op.inputs]
+            if from_changing.intersection(sources):
+                from_changing.add(op.name)
+                for tensor, source in zip(op.inputs, sources, strict=True):
+                    if source in from_steady and tensor.dtype.is_numpy_compatible and self._graph.is_feedable(tensor):
+                        found[tensor.name] = tensor
+            elif from_steady.intersection(sources):
+                from_steady.add(op.name)
+            if op.name == output.op.name:
+                break
+        found.pop(steady.name, None)
+        return list(found.values())
+
+    def close(self) -> None:
+        self._session.close()
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, on every core, holding only a few results at a time."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending: deque[Future[R]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > THREADS:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

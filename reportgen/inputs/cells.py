@@ -1,0 +1,82 @@
+"""Delimited text to cells: tables and training logs alike."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from reportgen.errors import InputError, brief
+from reportgen.inputs.text import loosely
+
+SEPARATORS = ";\t|,"  # a tie goes to the first, since commas also occur in names and numbers
+SNIFFED_LINES = 200
+
+
+def read_cells(path: Path, text: str, names: Collection[str]) -> tuple[pd.DataFrame, str]:
+    """Every cell as text, indexed by line, since only the column as a whole can say what its cells mean.
+
+    `names` are columns to look for in the header. Also returns the separator.
+    """
+    separator, start = _find_table(text, names)
+    above = len(text[:start].splitlines())
+    try:
+        header = next(csv.reader(io.StringIO(text[start : start + 1_000_000], newline=None), delimiter=separator), [])
+        cells = pd.read_csv(
+            io.BytesIO(_without_wide_notes(text[start:], separator, len(header)).encode()),
+            sep=separator,
+            names=range(len(header) + 1),  # one spare, for rows that end in a separator
+            dtype="string[pyarrow]",
+            na_filter=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path} is not a regular table ({brief(error)}). Correct or quote that line.") from error
+    cells.index += above
+    if (surplus := cells.pop(len(header)).fillna("").str.strip() != "").any():
+        raise InputError(
+            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells with {separator!r}."
+        )
+    cells = cells.fillna("")
+    for _, column in cells.items():
+        if (
+            swallowed := column.str.contains(rf"\n(?:[^\n]*{re.escape(separator)}){{{max(len(header) - 1, 1)}}}")
+        ).any():
+            raise InputError(
+                f"A lone quote on line {swallowed.idxmax() + 1} of {path} swallows the next rows. Remove it."
+            )
+    again = cells[cells[0] == cells.iloc[0, 0]]
+    if (reordered := again.isin(list(cells.iloc[0])).all(axis=1) & (again != cells.iloc[0]).any(axis=1)).any():
+        raise InputError(f"Line {reordered.idxmax() + 1} of {path} starts another column order. Use one throughout.")
+    return cells.iloc[1:].set_axis(cells.iloc[0], axis=1), separator
+
+
+def _without_wide_notes(text: str, separator: str, width: int) -> str:
+    """A closing sentence can hold more separators than the table has columns."""
+    body, _, last = text.rstrip().rpartition("\n")
+    cells = last.split(separator)
+    return body if len(cells) > width and not any(re.fullmatch(r'"?[+-]?[\d.,]+"?', c.strip()) for c in cells) else text
+
+
+def _find_table(text: str, names: Collection[str]) -> tuple[str, int]:
+    """The separator, and the offset of the header: the first line with most of `names` among its cells.
+
+    If no line has any, it is the first as full as the usual row, so that an error can list its cells.
+    """
+    lines = text[:1_000_000].splitlines(keepends=True)[:SNIFFED_LINES]
+    wanted = set(map(loosely, names))
+
+    def layout(separator: str) -> tuple[int, bool, int, int]:
+        rows = [next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []) for line in lines]
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+        found = [len(wanted.intersection(map(loosely, row))) for row in rows]
+        width, agreeing = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(1, 0))
+        header = max(range(len(rows)), key=lambda n: (found[n], filled[n] >= width), default=0)
+        return max(found, default=0), width > 1, agreeing, header
+
+    separator = max(SEPARATORS, key=lambda separator: layout(separator)[:3])
+    return separator, sum(map(len, lines[: layout(separator)[3]]))

@@ -1,0 +1,107 @@
+"""What changed between two audits."""
+
+from dataclasses import asdict
+
+from reportgen.results import Results
+from reportgen.results.common import Effect, Estimate
+from reportgen.results.comparison import Change, Comparison, DriverChange, FindingChange, LayerChange, Side, Verdict
+
+
+def compare(before: Results, after: Results) -> Comparison:
+    """Changes in accuracy, tiers, attention and findings, each judged against both audits' intervals."""
+    pair = (before, after)
+    same_data = before.provenance.data.sha256 == after.provenance.data.sha256
+    rescaled = same_data and before.config.target.scale != after.config.target.scale
+    same_quantity = _quantity(before) == _quantity(after) and not rescaled
+    old, new = (results.data.accuracy for results in pair)
+    mae, bias = (
+        _change(getattr(old, name, None), getattr(new, name, None), None if same_quantity else "cannot-tell")
+        for name in ("mae", "bias")
+    )
+    was, now = ({(f.check, f.subject): f.status for f in results.findings} for results in pair)
+    changed = [FindingChange(*key, was.get(key), now.get(key)) for key in now | was if was.get(key) != now.get(key)]
+    first, second = (
+        {
+            **asdict(r.settings),
+            "thresholds": asdict(r.config.thresholds),
+            "training data": r.provenance.train and r.provenance.train.sha256,
+        }
+        for r in pair
+    )
+    return Comparison(
+        before=_side(before),
+        after=_side(after),
+        paper=after.config.paper,
+        same_model=before.provenance.model.sha256 == after.provenance.model.sha256,
+        same_data=same_data,
+        same_quantity=same_quantity,
+        other_settings=tuple(name.replace("_", " ") for name in first if first[name] != second[name]),
+        mae=mae,
+        bias=bias,
+        drivers=_drivers(before, after),
+        layers=_layers(before, after),
+        findings=tuple(changed),
+        unchanged_findings=len(now | was) - len(changed),
+    )
+
+
+def _quantity(results: Results) -> tuple[object, ...]:
+    target, data = results.config.target, results.data
+    # Without a unit, a scale is the only sign that one audit is in real units and the other is not.
+    unit = target.unit or target.scale != 1
+    return (
+        target.name,
+        unit,
+        results.config.step,
+        data.horizon,
+        results.settings.output_index,
+        data.model.explained_quantile or 0.5,
+    )
+
+
+def _side(results: Results) -> Side:
+    config, data = results.config, results.data
+    return Side(
+        config.title, config.target.name, config.target.unit, data.counts.usable, data.horizon, results.provenance
+    )
+
+
+def _change(before: Estimate | None, after: Estimate | None, verdict: Verdict | None = None) -> Change:
+    if verdict:
+        return Change(before, after, verdict)
+    if before is None or after is None:
+        return Change(before, after, "cannot-tell")
+    if before.value == after.value:
+        return Change(before, after, "same")
+    if before.low is None or after.low is None:
+        return Change(before, after, "cannot-tell")
+    if after.low > before.bounds()[1]:
+        return Change(before, after, "higher")
+    return Change(before, after, "lower" if before.low > after.bounds()[1] else "within-intervals")
+
+
+def _share_change(name: str, effects: tuple[dict[str, Effect | None], ...]) -> Change:
+    before, after = (effect.share if (effect := found.get(name)) else None for found in effects)
+    return _change(
+        before, after, "only-after" if name not in effects[0] else None if name in effects[1] else "only-before"
+    )
+
+
+def _drivers(before: Results, after: Results) -> tuple[DriverChange, ...]:
+    """A feature that only one audit groups is still compared on its own."""
+    pair = (before, after)
+    known = [{driver.name: driver for driver in (*r.effects.features, *r.effects.groups)} for r in pair]
+    effects = tuple({name: driver.effect for name, driver in drivers.items()} for drivers in known)
+    changes = []
+    for name in dict.fromkeys(driver.name for results in (after, before) for driver in results.effects.drivers()):
+        share = _share_change(name, effects)
+        old, new = (results.judgement.tier(name) for results in pair)
+        changes.append(DriverChange(name, share, old, new, old != new and share.verdict in ("higher", "lower")))
+    return tuple(changes)
+
+
+def _layers(before: Results, after: Results) -> tuple[LayerChange, ...]:
+    pair = (before, after)
+    effects: tuple[dict[str, Effect | None], ...] = tuple({a.layer.name: a.uniform for a in r.attention} for r in pair)
+    old, new = ({studied.layer.name: studied.entropy for studied in results.attention} for results in pair)
+    return tuple(LayerChange(name, _share_change(name, effects), old.get(name), new.get(name)) for name in new | old)

@@ -1,0 +1,30 @@
+"""The two ways in which a check ends."""
+
+from collections.abc import Iterator
+
+from reportgen.results import Evidence
+from reportgen.results.common import record
+from reportgen.results.findings import Check, Finding, Status
+from reportgen.results.gaps import Capability
+
+Findings = Iterator[Finding]
+
+
+@record
+class Rule:
+    code: Check
+    otherwise: Status = "warn"
+
+    def skip(self, reason: str, subject: str | None = None) -> Finding:
+        return Finding(self.code, subject, "skipped", reason=reason)
+
+    def judge(
+        self, passes: bool, value: float, threshold: float, subject: str | None = None, reason: str | None = None
+    ) -> Finding:
+        return Finding(self.code, subject, "pass" if passes else self.otherwise, value, threshold, reason)
+
+
+def lacking(evidence: Evidence, otherwise: str, *capabilities: Capability) -> str:
+    """The reason to skip a check: the first of those capabilities that the probe lacked, if any."""
+    gaps = (f"{name}-{evidence.gaps[name].reason}" for name in capabilities if name in evidence.gaps)
+    return next(gaps, otherwise)

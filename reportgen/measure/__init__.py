@@ -1,0 +1,1 @@
+"""Values for each window. Large tensors are reduced as they pass."""

@@ -1,0 +1,1 @@
+"""Which windows, donors and pairs an audit uses. Nothing here needs a model."""

@@ -1,0 +1,26 @@
+"""Which window lends its values to which."""
+
+import numpy as np
+
+from reportgen.results.common import Array, record
+
+MIN_SWAPS = 512
+
+
+@record
+class Swaps:
+    """Whole rounds, in each of which every audited window receives once."""
+
+    receivers: Array  # among the audited windows
+    donors: Array  # among the usable windows
+    stand_ins: Array  # the audited window that counts for the donor in an interval: itself, or the nearest
+
+
+def among_audited(rows: Array, rng: np.random.Generator) -> Swaps:
+    """Every audited window also gives once a round, never to itself."""
+    count = len(rows)
+    givers = np.empty((-(-MIN_SWAPS // count), count), int)
+    for giver in givers:
+        circle = rng.permutation(count)
+        giver[circle] = np.roll(circle, 1)
+    return Swaps(np.tile(np.arange(count), len(givers)), rows[givers.ravel()], givers.ravel())

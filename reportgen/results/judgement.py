@@ -1,0 +1,78 @@
+"""Every word that was drawn from the numbers. Stored, so that rendering cannot change one."""
+
+from typing import Literal
+
+from reportgen.results.common import Stream, Tier, record
+
+
+@record
+class Rating:
+    tier: Tier
+    possible: tuple[Tier, ...]  # every tier that the interval reaches, highest first
+
+
+@record
+class LayerFlags:
+    sharp: bool
+    mean_hides_pattern: bool
+    decisive: bool  # forcing it uniform has a high-tier effect, and clearly raises the error
+    needed_heads: int  # whose removal matters
+
+
+@record
+class Agreement:
+    """Pairs of features that swapping clearly separates, and how many of them the weights order the same way."""
+
+    pairs: int
+    agreeing: int
+
+
+@record
+class SelectionFlags:
+    agreement: dict[Stream, Agreement]
+    understated: tuple[str, ...]  # high tier, yet below an even share of the weight
+    overstated: tuple[str, ...]  # low tier, yet above an even share
+
+
+@record
+class Swing:
+    """A driver whose effect is clearly twice as large at one forecast step as at another."""
+
+    driver: str
+    strongest_step: int  # from 1
+    strongest: float
+    weakest_step: int
+    weakest: float
+
+
+MapVerdict = Literal["differs", "negligible", "chance", "cannot-tell"]
+
+
+@record
+class ContrastFlags:
+    testable: bool  # False if windows are too few, or too regular, for "no more than chance" to mean anything
+    beyond_chance: tuple[str, ...]  # features
+    maps: MapVerdict | None
+
+
+@record
+class Dissent:
+    """The feature in one method's top tier that another method rates lowest."""
+
+    feature: str
+    champion: str
+    doubter: str
+    share: float  # of the doubter's own leading feature
+
+
+@record
+class Judgement:
+    ratings: dict[str, Rating]  # of every feature and group that could be tested
+    layers: dict[str, LayerFlags]
+    selection: SelectionFlags
+    swings: tuple[Swing, ...]
+    contrast: ContrastFlags | None
+    dissent: Dissent | None
+
+    def tier(self, name: str) -> Tier | None:
+        return self.ratings[name].tier if name in self.ratings else None

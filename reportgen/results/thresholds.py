@@ -1,0 +1,35 @@
+"""Every number that turns a measurement into a word. Only `reportgen.judge` compares with them."""
+
+from reportgen.results.common import record
+
+
+@record
+class Thresholds:
+    """Those that a config can set. docs/methods.md gives the reasons."""
+
+    matters: float = 0.02
+    high_tier: float = 0.2
+    flat_entropy: float = 0.98
+    head_similarity: float = 0.95
+    selection_agreement: float = 0.8
+    top_tier: float = 0.5
+    method_agreement: float = 0.1
+    completeness: float = 0.03
+    random_similarity: float = 0.8
+    leak_r2: float = 0.999
+    drift: float = 0.5
+    coverage_gap: float = 0.05
+    quantile_crossing: float = 0.01
+    forecast_variation: float = 0.01
+    significance: float = 0.05
+    contrast_distance: float = 0.02
+
+
+# These define words, or allow for chance, and are the same in every audit.
+SHARP = 1 / 3  # of the keys, over which a sharp row spreads at most, in effect
+HIDDEN_BY_MEAN = 4  # times less uneven that the averaged map is, when it hides a pattern
+CLEARLY_LARGER = 2  # times: one input's effect beside another's, or one step's
+STEP_NOISE = 3  # standard errors: the extremes of many steps differ by chance alone
+UNEVEN_WEIGHT = 1.5  # times an even share of the selection weight
+MIN_BIAS_VECTORS = 4  # fewer can be zero by design
+NEAR_MEDIAN = 0.11

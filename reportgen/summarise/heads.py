@@ -1,0 +1,19 @@
+"""Section 6: whether a layer's heads do different work, and which are needed."""
+
+import numpy as np
+
+from reportgen.measure.measurements import Measurements
+from reportgen.results.heads import Heads
+from reportgen.summarise.scope import Scope
+
+
+def summarise_heads(measured: Measurements, n: int, scope: Scope) -> Heads:
+    totals = measured.readings.maps[n]
+    count, similarity = totals.layer.heads, totals.similarity()
+    return Heads(
+        layer=totals.layer.name,
+        similarity=similarity,
+        closest=float(similarity[np.triu_indices(count, 1)].max()) if count > 1 else None,
+        entropy=totals.entropy_over(1),
+        removal=tuple(map(scope.effect, measured.gated[n].heads)) if measured.gated else (),
+    )

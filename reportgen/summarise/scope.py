@@ -1,0 +1,74 @@
+"""The windows that a summary is about: all of them, or any subset, such as a series or a period."""
+
+import numpy as np
+
+from reportgen.measure.forecasts import Forecasts
+from reportgen.measure.shifts import Shift
+from reportgen.plan.plan import Plan
+from reportgen.results.common import Array, Effect, Estimate
+from reportgen.summarise.blocks import cut
+from reportgen.summarise.bootstrap import Bootstrap
+
+
+class Scope:
+    def __init__(self, plan: Plan, forecasts: Forecasts, chosen: Array | None = None) -> None:
+        """`chosen` is a mask over the usable windows. It must leave some audited ones."""
+        self._plan, self._layout = plan, forecasts.layout
+        self._usable = np.ones(len(plan.windows), bool) if chosen is None else chosen
+        self._audited = self._usable[plan.rows]
+        rows = plan.rows[self._audited]
+        self.blocks = cut(plan.timeline, forecasts.window_mae)
+        self._over_usable = Bootstrap(self.blocks[self._usable], plan.rng("usable"))
+        self._over_audited = Bootstrap(self.blocks[rows], plan.rng("audited"))
+        self.block_count, self.enough = self._over_audited.count, self._over_audited.enough
+        self.spread = mean_difference(forecasts.point[rows])
+
+    def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
+        """`values` has one number for each usable window."""
+        return self._over_usable.mean(values[self._usable], floor, ceiling)
+
+    def audited_mean(self, values: Array, floor: float = -np.inf) -> Estimate:
+        """`values` has one number for each audited window."""
+        return self._over_audited.mean(values[self._audited], floor)
+
+    def pair_means(self, by_pair: Array, measurable: Array) -> tuple[Estimate | None, ...]:
+        """Each feature's mean size, from (pairs, features)."""
+        by_window = np.abs(by_pair).reshape(len(self._audited), -1, by_pair.shape[1]).mean(axis=1)
+        return tuple(
+            self.audited_mean(column, floor=0) if known else None
+            for column, known in zip(by_window.T, measurable, strict=True)
+        )
+
+    def trial_mean(self, shift: Shift, values: Array, floor: float = -np.inf) -> Estimate:
+        """`values` has one number for each of the shift's trials."""
+        count, kept = len(self._audited), self._audited[shift.rows]
+        rounds = len(shift.rows) // count
+        by_window = np.bincount(shift.rows, values, count) / rounds
+        if shift.swaps:
+            # A swap depends on two windows. Leaving out the donor's part would make intervals too narrow.
+            given = np.bincount(shift.swaps.stand_ins[kept], values[kept] - values[kept].mean(), count) / rounds
+            by_window += given - given[self._audited].mean()
+        return self.audited_mean(by_window, floor)
+
+    def effect(self, shift: Shift) -> Effect:
+        """Of the explained forecast. Values by step are kept as totals, so they are always over all windows."""
+        explained = self._layout.explained
+        size, by_step = self.trial_mean(shift, explained(shift.size), floor=0), explained(shift.size_by_step)
+        return Effect(
+            shift=size,
+            share=size.times(1 / self.spread) if self.spread else None,
+            mae_change=None if shift.harm is None else self.trial_mean(shift, explained(shift.harm)),
+            by_step=by_step,
+            by_step_error=np.sqrt((explained(shift.square_by_step) - by_step**2).clip(0) / len(self._audited)),
+            mae_change_by_step=None if shift.harm_by_step is None else explained(shift.harm_by_step),
+        )
+
+
+def mean_difference(values: Array) -> float:
+    """Mean |difference| between two different windows at the same step, exactly, from the sorted values."""
+    count = len(values)
+    if count < 2:
+        return 0.0
+    below = np.arange(1, count, dtype="f8")
+    gaps = np.diff(np.sort(values, axis=0), axis=0).mean(axis=1)
+    return float(2 * np.sum(gaps * below * (count - below)) / (count * (count - 1)))

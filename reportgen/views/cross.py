@@ -1,0 +1,49 @@
+"""Section 4."""
+
+from reportgen.results import Results
+from reportgen.results.attention import Attention
+from reportgen.results.common import Array, record
+from reportgen.views.attention import HeadGrid, LayerView, RowProfiles, head_grid, layer_view, relative, row_profiles
+
+MOST_LAYERS = 3
+
+
+@record
+class CrossMaps:
+    even_share: float
+    window: HeadGrid
+    window_peak: int  # the key with the most weight
+    mean: Array  # (rows, keys) ratios, over windows and heads
+    chosen_rows: RowProfiles
+    mean_peak: int
+    mean_lowest: float  # of the keys' ratios, over all rows
+    mean_highest: float
+
+
+@record
+class CrossView:
+    layers: list[LayerView]
+    shown: list[tuple[LayerView, CrossMaps | None]]  # no maps for a single key
+    several: bool
+
+
+def cross_view(results: Results) -> CrossView:
+    layers = [layer_view(results, studied) for studied in results.cross]
+    shown = [(view, None if view.studied.entropy is None else _maps(view.studied)) for view in layers[:MOST_LAYERS]]
+    return CrossView(layers, shown, len(layers) > 1)
+
+
+def _maps(studied: Attention) -> CrossMaps:
+    layer = studied.layer
+    window, mean = head_grid(layer, studied.example), relative(layer, studied.mean.mean(axis=0))
+    by_key = mean.mean(axis=0)
+    return CrossMaps(
+        even_share=1 / layer.keys,
+        window=window,
+        window_peak=int(window.ratios.mean(axis=(0, 1)).argmax()),
+        mean=mean,
+        chosen_rows=row_profiles(studied, 4),
+        mean_peak=int(by_key.argmax()),
+        mean_lowest=float(by_key.min()),
+        mean_highest=float(by_key.max()),
+    )

@@ -1,0 +1,37 @@
+"""The views of one audit. Templates and figures see nothing else of it."""
+
+from reportgen.results import Results
+from reportgen.views.contrast import contrast_view
+from reportgen.views.cross import cross_view
+from reportgen.views.data import data_view
+from reportgen.views.front import front_view
+from reportgen.views.heads import heads_view
+from reportgen.views.hierarchy import hierarchy_view
+from reportgen.views.horizon import horizon_view
+from reportgen.views.integrated import integrated_view
+from reportgen.views.saliency import saliency_view
+from reportgen.views.selection import selection_view
+from reportgen.views.summary import summary_view
+
+
+class Report:
+    def __init__(self, results: Results) -> None:
+        # Facts that any section may quote
+        self.config, self.settings, self.provenance = results.config, results.settings, results.provenance
+        self.model, self.counts, self.spread = results.data.model, results.data.counts, results.effects.spread
+        self.lookback, self.horizon_steps = results.data.lookback, results.data.horizon
+        self.scored, self.has_attention = results.data.accuracy is not None, bool(results.attention)
+        self.gaps, self.conclusion, self.first_format = results.gaps, results.conclusion, results.first_format
+
+        self.front = front_view(results)
+        self.data = data_view(results)
+        self.capture = results.capture
+        self.selection = selection_view(results)
+        self.cross = cross_view(results)
+        self.hierarchy = hierarchy_view(results)
+        self.heads = heads_view(results)
+        self.saliency = saliency_view(results)
+        self.horizon = horizon_view(results)
+        self.contrast = contrast_view(results)
+        self.integrated = integrated_view(results)
+        self.summary = summary_view(results)

@@ -1,0 +1,1 @@
+"""One command each, from start to finish."""

@@ -1,0 +1,80 @@
+"""Checking an audit against the model and data it claims to describe."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.inputs.model_file import read_model_file, weights_digest
+from reportgen.inputs.windows import read_windows
+from reportgen.progress import Progress
+from reportgen.results import Results
+from reportgen.results.common import Estimate
+from reportgen.workflows.audit import audit
+
+TOLERANCE = 0.01  # of the largest value of the same kind
+
+
+def mismatched_sources(results: Results, model: Path | None, data: Path | None, train: Path | None) -> Iterator[str]:
+    origin = results.provenance
+    if model and weights_digest(read_model_file(model).weights) != origin.model.sha256:
+        yield f"The weights in {model} are not those of the audited model."
+    for path, source, role in ((data, origin.data, "audited"), (train, origin.train, "training")):
+        if path and (source is None or read_windows(path).source.sha256 != source.sha256):
+            yield f"The windows in {path} are not this audit's {role} data."
+
+
+def redefined(results: Results) -> list[str]:
+    """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
+    return []
+
+
+def mismatched_numbers(
+    results: Results, model: Path | None, data: Path | None, train: Path | None, progress: Progress
+) -> Iterator[str]:
+    """Run the audit again with its own config and settings, and name what does not reproduce."""
+    if not model or not data:
+        raise InputError("Recomputing needs the model and the data. Add --model and --data.")
+    options: dict[str, Any] = asdict(results.settings) | {"windows": results.settings.windows or "all"}
+    again = audit(model, data, train, config=asdict(results.config), progress=progress, **options)
+    # Without the training data, whatever was derived from it is out of reach.
+    complete = bool(train) or results.provenance.train is None
+    skipped = redefined(results)
+    stored, fresh = (_numbers(found, complete) for found in (results, again))
+    for kind, values in stored.items():
+        if kind in skipped:
+            continue
+        rounding = 1e-5 * (1 if kind in ("selection weight", "entropy") else results.effects.spread)
+        slack = TOLERANCE * max((abs(value) for value in values.values() if value), default=0) + rounding
+        for subject in values | fresh[kind]:
+            old, new = values.get(subject), fresh[kind].get(subject)
+            if (old is None) != (new is None) or abs((old or 0) - (new or 0)) > slack:
+                was, now = ("absent" if value is None else f"{value:.5g}" for value in (old, new))
+                yield f"The {kind} of {subject} is {was} in the audit, but {now} when recomputed."
+    if complete:
+        statuses = {(found.check, found.subject): found.status for found in again.findings}
+        for found in (found for found in results.findings if found.check not in skipped):
+            if (status := statuses.get((found.check, found.subject), "absent")) != found.status:
+                name = f"{found.check} ({found.subject})" if found.subject else found.check
+                yield f"The check {name} is {found.status} in the audit, but {status} when recomputed."
+
+
+def _numbers(results: Results, with_training: bool) -> dict[str, dict[str, float | None]]:
+    def by_feature(estimates: tuple[Estimate | None, ...]) -> dict[str, float | None]:
+        return {f.name: e.value if e else None for f, e in zip(results.features, estimates, strict=True)}
+
+    accuracy, drivers = results.data.accuracy, (*results.effects.features, *results.effects.groups)
+    numbers: dict[str, dict[str, float | None]] = {
+        "error": {"the model": accuracy.mae.value} if accuracy else {},
+        "selection weight": {weight.feature: weight.mean for weight in results.selection.weights},
+        "saliency": by_feature(results.saliency.features),
+        "swap effect": {driver.name: driver.effect.shift.value if driver.effect else None for driver in drivers},
+        "entropy": {studied.layer.name: studied.entropy for studied in results.attention},
+        "uniform shift": {a.layer.name: a.uniform.shift.value if a.uniform else None for a in results.attention},
+    }
+    if with_training:
+        numbers["baseline error"] = {b.name: b.mae.value for b in accuracy.baselines} if accuracy else {}
+    if with_training or results.settings.baseline == "zeros":
+        numbers["attribution"] = by_feature(results.integrated.features)
+    return numbers

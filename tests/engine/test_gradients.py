@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reportgen.measure.paths import integrate
+from tests import toy
+from tests.toy import Toy, by_name, windows
+
+
+def test_saliency_does_not_cancel_across_steps(sound):
+    saliency = by_name(sound, sound.saliency.features)
+    assert [saliency[name].value for name in ("tilt", "driver", "value", "past_noise")] == pytest.approx(
+        [5, 4, 10, 0], rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("baseline", ["mean", "zeros"])
+def test_attributions_of_linear_and_square_terms_match_the_closed_form(baseline):
+    data, train = windows(), windows(seed=1, static=np.full((200, 2), 0.7))
+    results = toy.audit(
+        Toy(extra=lambda x: x["static"][:, 1:] ** 2), data, train=train, baseline=baseline, all_steps=True
+    )
+    start, found = 0.7 * (baseline == "mean"), by_name(results, results.integrated.features)
+    assert found["tilt"].value == pytest.approx(0.5 * np.abs(data["static"][:, 0] - start).mean(), rel=1e-5)
+    assert found["static_noise"].value == pytest.approx(np.abs(data["static"][:, 1] ** 2 - start**2).mean(), rel=1e-5)
+
+
+@given(st.floats(1, 3000), st.floats(0.05, 0.95))
+def test_a_steep_step_anywhere_on_the_path_is_found_and_credited_to_its_input(steepness, where):
+    step = Toy(recall=0, extra=lambda x: np.tanh(steepness * (x["static"][:, 1:] - where)))
+    end = {"static": np.ones((1, 2), "f4"), "dynamic": np.zeros((1, 6, 3), "f4"), "future": np.ones((1, 4, 2), "f4")}
+    asked = []
+
+    def ask(inputs, paths):
+        asked.extend(paths)
+        return step.gradient(inputs, 0 * paths)
+
+    attributions, errors = integrate(ask, {s: 0 * v for s, v in end.items()}, end, 0.03)
+    rise = np.tanh(steepness * (1 - where)) + np.tanh(steepness * where)
+    np.testing.assert_allclose(attributions["static"][0], [0.5, rise], atol=0.011)
+    assert errors[0] == pytest.approx(abs(attributions["static"][0, 1] - rise), abs=1e-4)
+    assert len(asked) < 60
+
+
+def test_an_input_without_a_gradient_is_reported_as_that_and_does_not_spoil_completeness():
+    results = toy.audit(Toy(hidden=lambda x: np.round(x["static"][:, 1:].real)))
+    assert (
+        results.without(results.saliency.features) == results.without(results.integrated.features) == ["static_noise"]
+    )
+    assert results.judgement.tier("static_noise") == "high"
+    assert results.finding("ig-complete").status == "pass"
+
+
+def test_waterfalls_add_up(sound):
+    for waterfall in sound.integrated.waterfalls:
+        assert waterfall.start + sum(waterfall.parts.values()) == pytest.approx(
+            waterfall.forecast, abs=0.03 * sound.effects.spread
+        )
+        assert waterfall.forecast == sound.data.examples[waterfall.example].forecast[waterfall.step - 1]
+
+
+def test_response_curves_have_the_planted_slopes_in_real_units():
+    results = toy.audit(config=toy.CONFIG | {"features": {"tilt": {"offset": 3, "scale": 2}}})
+    slopes = {r.feature: np.polyfit(r.values, r.forecast, 1)[0] for r in results.integrated.responses}
+    assert set(slopes) == {"value", "tilt", "driver"}  # a past of flags has no curve
+    np.testing.assert_allclose(slopes["tilt"], 10 * 0.5 / 2 * toy.SIGNS, rtol=1e-4)
+    np.testing.assert_allclose(slopes["value"], 10, rtol=1e-4)
+
+
+@pytest.mark.parametrize("count", [5, 200, 256, 700])
+def test_pairs_cover_every_window_and_the_steps_evenly(count):
+    pairs = toy.plan(windows(count), windows=None).pairs
+    assert len(set(zip(pairs.rows, pairs.steps, strict=True))) == len(pairs) >= min(512, count * toy.HORIZON)
+    assert set(pairs.rows) == set(range(count))
+    assert np.ptp(np.bincount(pairs.steps)) <= 1
+
+
+def test_a_constant_look_up_input_stays_put():
+    data = windows()
+    data["static"][:, 1] = 3
+    results = toy.audit(Toy(hidden=lambda x: np.round(x["static"][:, 1:].real)), data, baseline="zeros")
+    assert results.without(results.saliency.features) == ["static_noise"]
+    assert results.finding("ig-complete").status == "pass"

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+
+import reportgen
+from reportgen.backends.keras import probe as probing
+from reportgen.backends.keras import session
+from reportgen.backends.keras.runtime import keras, tf
+from reportgen.backends.keras.structure import walk
+from reportgen.output.json_keys import audit_keys
+from reportgen.probe.changes import Edit, Gate
+from tests.keras_backend import tiny
+
+pytestmark = pytest.mark.xdist_group("capture")
+DATA = tiny.data()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return tiny.model(DATA, attention_stack=["cross", "hierarchical", "memory"], lookback_window=4)
+
+
+@pytest.fixture(scope="module")
+def probe(model):
+    with tiny.probe(model, DATA, batch=4) as opened:
+        yield opened
+
+
+def plainly(model, streams=DATA):
+    return model(list(streams.values())).numpy()[..., 0]
+
+
+def changes(probe, *wanted):
+    def work(rows):
+        batch = {stream: values[rows] for stream, values in DATA.items()}
+        gated = isinstance(wanted[0], Gate)
+        base, variants = probe.gate(batch, wanted) if gated else probe.shortcut(batch, wanted, rows)
+        return [(forecast - base)[..., 0, 0] for _, forecast in variants]
+
+    return np.concatenate(list(probe.in_batches(work, 10)), axis=1)
+
+
+def state(model):
+    attributes = {path: {key: id(value) for key, value in vars(layer).items()} for path, layer in walk(model).items()}
+    return attributes, [variable.numpy().tobytes() for variable in model.variables]
+
+
+def test_capture_changes_no_forecast(model, probe):
+    np.testing.assert_allclose(probe.forecast(DATA)[..., 0, 0], plainly(model), atol=1e-5)
+
+
+def test_layers_are_named_by_owner_and_keys_by_lag(probe):
+    assert [layer.name for layer in probe.layers] == ["cross", "short", "long", "memory", "fusion"]
+    assert probe.layers[0].key_lags == (4, 3, 2, 1)
+    assert probe.layers[3].inert == "identical-slots"
+
+
+def test_captured_tensors_are_those_that_keras_computes(model, probe, monkeypatch):
+    layer, seen = model.decoder_cross_attention.cross_attention, []
+    original = layer.call
+
+    def spy(*args, **kwargs):
+        output, scores = original(*args, **{**kwargs, "return_attention_scores": True})
+        seen.append(scores)
+        return output
+
+    monkeypatch.setitem(vars(layer), "call", spy)
+    plainly(model)
+    batches = list(probe.in_batches(lambda rows: probe.capture({s: v[rows] for s, v in DATA.items()}), 10))
+    np.testing.assert_allclose(np.concatenate([batch.attention[0] for batch in batches]), seen[0], atol=1e-5)
+    weights = model.dynamic_processor._vsn.variable_importances_.numpy()[..., 0]
+    np.testing.assert_allclose(np.concatenate([batch.selection["dynamic"] for batch in batches]), weights, atol=1e-5)
+
+
+def test_gradients_match_finite_differences(model, probe):
+    rng, steps = np.random.default_rng(1), np.arange(10) % 3
+    gradients = probe.gradient(DATA, steps)[1]
+    for stream, values in DATA.items():
+        way = rng.normal(size=values.shape).astype("f4")
+        up, down = (
+            plainly(model, DATA | {stream: values + step * way})[np.arange(10), steps] for step in (2e-3, -2e-3)
+        )
+        slopes = (gradients[stream] * way).reshape(10, -1).sum(axis=1)
+        assert np.median(np.abs((up - down) / 4e-3 - slopes)) < 0.02 * np.abs(slopes).mean() + 1e-4
+
+
+@pytest.mark.parametrize("head", [None, 1])
+def test_gates_equal_editing_the_weights(model, probe, head):
+    """Zero queries attend uniformly, and a head with a zero output kernel is silent."""
+    layer, before, saved = model.decoder_cross_attention.cross_attention, plainly(model), model.get_weights()
+    if head is None:
+        layer.query_dense.set_weights([0 * weight for weight in layer.query_dense.get_weights()])
+    else:
+        layer.output_dense.kernel.assign(layer.output_dense.kernel * np.float32([1, 0])[:, None, None])
+    expected = plainly(model) - before
+    model.set_weights(saved)
+    assert np.abs(expected).max() > 1e-4
+    np.testing.assert_allclose(changes(probe, Gate(0, head))[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("stream", list(DATA))
+def test_reusing_encodings_equals_running_the_edited_input(model, probe, stream):
+    def negate(_, batch, place):
+        batch[..., 1] *= -1
+
+    expected = plainly(model, DATA | {stream: DATA[stream] * np.float32([1, -1])}) - plainly(model)
+    np.testing.assert_allclose(changes(probe, Edit({stream: [1]}, negate))[0], expected, atol=1e-5)
+
+
+def test_an_audit_traces_once_leaves_everything_as_it_was_and_ignores_batch_size(model, monkeypatch):
+    import matplotlib as mpl
+
+    def settings():
+        return dict(mpl.rcParams), tf.config.optimizer.get_experimental_options(), keras.layers.MultiHeadAttention.call
+
+    traces, original, before, numbers = [], session.Graph.__init__, (state(model), settings()), []
+    monkeypatch.setattr(session.Graph, "__init__", lambda *args, **kwargs: traces.append(original(*args, **kwargs)))
+    for batch in (7, 64):
+        monkeypatch.setattr(probing, "choose_batch", lambda *_, batch=batch: batch)
+        found = audit_keys(reportgen.audit(model, DATA))
+        numbers.append(
+            [f[key] for f in found["features"] for key in ("vsn", "saliency", "integrated_gradients", "permutation")]
+        )
+        numbers[-1] += [layer[key] for layer in found["attention"] for key in ("entropy", "uniform_shift")]
+    assert len(traces) == 2
+    assert (state(model), settings()) == before
+    np.testing.assert_allclose(*numbers, rtol=2e-3, atol=1e-6)
+
+
+def test_a_failure_while_tracing_leaves_the_model_as_it_was(model, monkeypatch):
+    before = state(model)
+    monkeypatch.setattr(tf, "unstack", lambda *_: 1 / 0)
+    with tiny.probe(model, DATA) as opened:
+        assert (list(opened.gaps), opened.capture) == (["attention"], None)
+        assert opened.gradient(DATA, np.zeros(10, int))[1]["dynamic"].any()
+    assert state(model) == before
+
+
+def test_a_model_that_cannot_be_traced_is_called_plainly():
+    class Eager(keras.Model):
+        def call(self, past):
+            return 2 * past.numpy()[:, -3:, 0] if tf.executing_eagerly() else 1 / 0
+
+    past, model = DATA["dynamic"], Eager()
+    model.built = True
+    results = reportgen.audit(model, {"dynamic": past, "target": 2 * past[:, -3:, 0] + 1})
+    assert results.data.accuracy.bias.value == pytest.approx(-1)
+    assert [results.judgement.tier(name) for name in results.names("dynamic")] == ["high", "low"]
+    assert results.gaps["gradients"].reason == "failed"
