@@ -45,7 +45,7 @@ class Wide(toy.Toy):
         level = inputs["static"].sum(axis=1) + inputs["dynamic"][:, -1] @ (2 / np.arange(1, 41))
         return level[:, None] + inputs["future"].sum(axis=2)
 
-    def forecast(self, inputs, gate=None):
+    def forecast(self, inputs, gate=None, donors=None):
         return self.respond(inputs)[:, :, None, None] + np.array([[-0.1], [0], [0.1]]) + 1e-3 * bool(gate)
 
     def gradient(self, inputs, steps, scramble=None):

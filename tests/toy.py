@@ -16,6 +16,7 @@ from reportgen.judge.results import judge
 from reportgen.measure.measurements import measure
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Captured, Layout, Probe
+from reportgen.probe.changes import Gate, Graft
 from reportgen.results.config import Settings
 from reportgen.results.model import Layer, Model
 from reportgen.results.provenance import Provenance, Source
@@ -83,9 +84,12 @@ class Toy:
         logits = sharpness * inputs["dynamic"][:, :, [1, 1 if self.twin_heads else 2]].transpose(0, 2, 1)
         return np.exp(logits) / np.exp(logits).sum(axis=2, keepdims=True)
 
-    def respond(self, inputs, gate=None):
-        weights = self.attend(inputs, 0 if gate and gate.head is None else self.sharpness)[:, 0]
-        recalled = (weights * inputs["dynamic"][:, :, 0]).sum(axis=1, keepdims=True) * (not gate or gate.head != 0)
+    def recalled(self, inputs, sharpness):
+        return (self.attend(inputs, sharpness)[:, 0] * inputs["dynamic"][:, :, 0]).sum(axis=1, keepdims=True)
+
+    def respond(self, inputs, gate=None, donors=None):
+        grafted = isinstance(gate, Graft) and gate.head != 1
+        recalled = self.recalled(donors if grafted else inputs, 0 if isinstance(gate, Gate) else self.sharpness)
         forecast = (
             self.recall * recalled
             + self.tilt * SIGNS * inputs["static"][:, :1]
@@ -93,13 +97,15 @@ class Toy:
         )
         return forecast + sum(term(inputs) for term in (self.extra, self.hidden) if term)
 
-    def forecast(self, inputs, gate=None):
+    def forecast(self, inputs, *gating):
         precise = {stream: values.astype(float) for stream, values in inputs.items()}
-        return (self.respond(precise, gate)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,)))[..., None]
+        return (self.respond(precise, *gating)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,)))[..., None]
 
-    def gradient(self, inputs, steps, scramble=None):
+    def gradient(self, inputs, steps, scramble="own"):
         toy = replace(self, hidden=None)
-        if scramble is not None and self.learns:
+        if scramble is None and self.learns:
+            toy = replace(toy, recall=0, tilt=0, drive=0)
+        elif scramble != "own" and self.learns:
             toy = replace(
                 toy,
                 **dict(zip(("recall", "tilt", "drive"), np.random.default_rng(scramble).normal(size=3), strict=True)),
@@ -118,8 +124,8 @@ class Toy:
         weights = {stream: np.broadcast_to(shares, batch[stream].shape) for stream, shares in self.selection.items()}
         return Captured([scores], [None], weights)
 
-    def gate(self, batch, gates):
-        return self.forecast(batch), enumerate(self.forecast(batch, gate) for gate in gates)
+    def gate(self, batch, donors, gates):
+        return self.forecast(batch), enumerate(self.forecast(batch, gate, donors) for gate in gates)
 
     def probe(self, **replaced):
         offered = {

@@ -43,6 +43,7 @@ def _to_format_2(tree: Tree) -> None:
     ratings = {d["name"]: {"tier": d.pop("tier"), "possible": d.pop("possible_tiers")} for d in drivers}
     needed = {heads["layer"]: heads.pop("needed") for heads in tree["heads"]}
     tree["gaps"] = {}
+    tree["data"]["model"]["initial_bias_vectors"] = tree["data"]["model"].pop("zero_bias_vectors")
     tree["judgement"] = {
         "ratings": {name: rating for name, rating in ratings.items() if rating["tier"]},
         "layers": {

@@ -26,7 +26,6 @@ app = typer.Typer(
 
 DemoName = StrEnum("DemoName", "building recall")
 Baseline = StrEnum("Baseline", "mean zeros")
-Gate = StrEnum("Gate", "warn fail")
 Decimal = StrEnum("Decimal", "point comma")
 DateOrder = StrEnum("DateOrder", "ymd dmy mdy")
 
@@ -35,7 +34,8 @@ Outputs = Annotated[
     list[Path] | None, Option("-o", "--output", metavar="FILE", help=f"{FORMATS} [default: report.html and report.pdf]")
 ]
 Figures = Annotated[Path | None, Option(metavar="DIR", help="Also write the figures there, as PNG files.")]
-FailOn = Annotated[Gate | None, Option(help="Exit with status 1 if a check is this bad or worse.")]
+GATE = "Exit with status 1 if any check is this bad or worse, or if the named check did not pass. Repeatable."
+FailOn = Annotated[list[str] | None, Option(metavar="warn|fail|CHECK", help=GATE)]
 Train = Annotated[Path | None, Option(metavar="DATA", help="The training windows, for baselines and drift.")]
 Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every random choice.")]
 Audit = Annotated[Path, Argument(metavar="AUDIT", help="An archive, or a PDF report.")]

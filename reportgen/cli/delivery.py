@@ -7,6 +7,7 @@ import typer
 
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
+from reportgen.judge.gate import read_gate, tripped
 from reportgen.output import formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
@@ -20,9 +21,10 @@ def deliver(
     inputs: Iterable[Path | None] = (),
     figures: Path | None = None,
     run: Path | None = None,
-    fail_on: str | None = None,
+    fail_on: list[str] | None = None,
 ) -> None:
     """The outputs are checked before `make` starts its long work. `run` is a folder that it will fill."""
+    gate = read_gate(fail_on or ())
     outputs = outputs or _default_outputs(run or Path())
     formats.check_outputs(outputs, figures or run)
     for path in inputs:
@@ -38,7 +40,9 @@ def deliver(
     for paragraph in plain_conclusion(document):
         say(paragraph)
     say(f"Wrote {', '.join(str(path) for path in [run, *outputs, figures] if path)}")
-    if fail_on and isinstance(document, Results) and any(f.status in ("fail", fail_on) for f in document.findings):
+    if isinstance(document, Results) and (tripping := tripped(gate, document.findings)):
+        causes = (f"{check} ({'not made' if status == 'skipped' else status})" for check, status in tripping.items())
+        say(f"The gate tripped on {', '.join(causes)}.")
         raise typer.Exit(1)
 
 

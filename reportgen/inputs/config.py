@@ -54,6 +54,7 @@ def match_features(config: Config, windows: Windows) -> None:
     references = [
         ("features", list(config.features), features),
         ("expect", list(config.expect), [*features, *config.groups]),
+        ("direction", list(config.direction), features),
         ("target.past", [config.target.past] if config.target.past else [], list(windows.names["dynamic"])),
         *((f"groups.{group}", list(members), features) for group, members in config.groups.items()),
     ]
@@ -81,8 +82,12 @@ def _check_ranges(config: Config) -> None:
     for key, value in positive.items():
         if value is not None and value <= 0:
             raise InputError(f"{key} is {value}. It must be above 0.")
-        if value is not None and value > 1 and key.startswith("thresholds.") and key != "thresholds.drift":
-            raise InputError(f"{key} is {value}. It must be a fraction, such as 0.02 for 2%.")
+    for name, usual in asdict(Config().thresholds).items():
+        value = getattr(config.thresholds, name)
+        if usual > 1 >= value:
+            raise InputError(f"thresholds.{name} is {value}. It must be a ratio above 1, such as {usual}.")
+        if usual < 1 < value and name != "drift":
+            raise InputError(f"thresholds.{name} is {value}. It must be a fraction, such as 0.02 for 2%.")
     if config.thresholds.matters >= config.thresholds.high_tier:
         raise InputError("thresholds.matters is not below thresholds.high_tier. Lower it.")
     if not all(0 < level < 1 for level in config.quantiles or ()):

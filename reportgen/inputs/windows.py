@@ -16,6 +16,7 @@ from reportgen.inputs import limits
 from reportgen.inputs.npz import Shapes, read_npz
 from reportgen.results.common import STREAMS, Array, Inputs, Stream, record
 from reportgen.results.config import Names
+from reportgen.results.data import BUILT_IN_BASELINES
 from reportgen.results.provenance import Source
 
 WindowsSource = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any]
@@ -33,6 +34,7 @@ KEYS = {
     **{f"x_{stream}": stream for stream in STREAMS},
     "y_target": "target",
 }
+CHALLENGER = "baseline_"
 
 
 @record
@@ -49,6 +51,7 @@ class Windows:
     target: Array | None  # (windows, horizon, outputs)
     time: Array | None
     series: Array | None
+    challengers: dict[str, Array]  # other models' forecasts, shaped and scaled like the target
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -74,7 +77,8 @@ def read_windows(data: WindowsSource, names: Names | None = None, label: str = "
         found = read_npz(Path(data), lambda shapes: _choose(shapes, label))
     else:
         found = _from_memory(data, label)
-    arrays = {KEYS[key.lower()]: values for key, values in found.items()}
+    arrays = {KEYS[key.lower()]: values for key, values in found.items() if key.lower() in KEYS}
+    rivals = {key: _as_float(values, key, label) for key, values in found.items() if _is_challenger(key)}
 
     numeric = {key: _as_float(arrays.pop(key), key, label) for key in (*STREAMS, "target") if key in arrays}
     count = len(numeric["dynamic"])
@@ -97,8 +101,30 @@ def read_windows(data: WindowsSource, names: Names | None = None, label: str = "
         target=target,
         time=time,
         series=series,
+        challengers={key[len(CHALLENGER) :]: a.reshape((*a.shape, 1, 1)[:3]) for key, a in rivals.items()},
     )
-    return _without_gaps(windows, numeric)
+    windows = _without_gaps(windows, numeric)
+    for name, forecasts in windows.challengers.items():
+        if not (finite := np.isfinite(forecasts).all(axis=(1, 2))).all():
+            raise InputError(
+                f"'{CHALLENGER}{name}' in {label} holds NaN or infinity for window {windows.numbers[finite.argmin()] + 1}. "
+                "Fill it in, or leave that window out of every array."
+            )
+    return windows
+
+
+def _is_challenger(key: str) -> bool:
+    return key.lower().startswith(CHALLENGER) and bool(key[len(CHALLENGER) :].strip())
+
+
+def _check_challenger(key: str, shape: tuple[int, ...], target: tuple[int, ...] | None, label: str) -> None:
+    if target is None:
+        raise InputError(f"{label} has {key!r} but no 'target' to score it on. Add the target, or remove it.")
+    ours, theirs = ((*axes, 1, 1)[:3] for axes in (target, shape))
+    if len(shape) > 3 or theirs not in (ours, (*ours[:2], 1)):
+        raise InputError(f"{key!r} in {label} has shape {shape}, but 'target' has {target}. Shape it like the target.")
+    if key[len(CHALLENGER) :] in BUILT_IN_BASELINES:
+        raise InputError(f"{key!r} in {label} is named like one of the audit's own baselines. Rename it.")
 
 
 def _from_memory(data: Mapping[str, Any] | Sequence[Any], label: str) -> dict[str, Array]:
@@ -155,7 +181,10 @@ def _choose(found: Shapes, label: str) -> list[str]:
     limits.check_count(f"The future of {label}", shapes.get("future", (0, 0))[1], lookback + limits.HORIZON)
     width = sum(shapes[stream][-1] for stream in STREAMS if stream in shapes)
     limits.check_count(f"The number of features in {label}", width, limits.FEATURES)
-    return chosen
+    challengers = [key for key in found if _is_challenger(key)]
+    for key in challengers:
+        _check_challenger(key, found[key], shapes.get("target"), label)
+    return chosen + challengers
 
 
 def _as_float(values: Array, key: str, label: str) -> Array:
@@ -244,6 +273,7 @@ def _without_gaps(windows: Windows, numeric: Mapping[str, Array]) -> Windows:
         return windows
     optional = {key: getattr(windows, key) for key in ("target", "time", "series")}
     kept: dict[str, Any] = {key: values[usable] for key, values in optional.items() if values is not None}
+    kept["challengers"] = {name: forecasts[usable] for name, forecasts in windows.challengers.items()}
     return replace(windows, numbers=np.flatnonzero(usable), inputs=windows.take(usable), **kept)
 
 

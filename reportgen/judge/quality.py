@@ -43,7 +43,7 @@ def weights_trained(evidence: Evidence, judgement: Judgement) -> Findings:
     if model.bias_vectors < MIN_BIAS_VECTORS:
         yield rule.skip("few-biases")
     else:
-        moved = model.bias_vectors - model.zero_bias_vectors
+        moved = model.bias_vectors - model.initial_bias_vectors
         yield rule.judge(moved > 0, moved, 1)
 
 

@@ -1,13 +1,14 @@
-"""What happens when an attention layer may not choose, or loses a head."""
+"""What happens when an attention layer may not choose, or is given another window's output."""
 
-import numpy as np
+from dataclasses import replace
+from itertools import islice
 
 from reportgen.measure.shifts import Shift, measure_shifts
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Probe
-from reportgen.probe.changes import Gate
+from reportgen.probe.changes import Gate, Graft, Variants
 from reportgen.progress import Progress
-from reportgen.results.common import record
+from reportgen.results.common import Inputs, record
 
 
 @record
@@ -15,18 +16,26 @@ class Gated:
     """One layer's."""
 
     uniform: Shift
-    heads: list[Shift]
+    grafted: Shift  # when its output is another window's
+    heads: list[Shift]  # the same, of each head alone
 
 
 def measure_gates(plan: Plan, probe: Probe, progress: Progress) -> list[Gated]:
-    gates = [Gate(n, head) for n, layer in enumerate(probe.layers) for head in (None, *range(layer.heads))]
-    if not gates or not (gate := probe.gate):
+    changes: list[Gate | Graft] = []
+    for n, layer in enumerate(probe.layers):
+        changes += [Gate(n), Graft(n), *(Graft(n, head) for head in range(layer.heads))]
+    if not changes or not (gate := probe.gate):
         return []
-    rows = np.arange(len(plan.rows))
-    shifts = iter(
-        measure_shifts(plan, probe, lambda batch, _: gate(batch, gates), rows, "Switching attention off", progress)
-    )
-    return [Gated(next(shifts), [next(shifts) for _ in range(layer.heads)]) for layer in probe.layers]
+    swaps = plan.swaps.first(len(plan.rows))
+
+    def vary(batch: Inputs, place: slice) -> Variants:
+        return gate(batch, plan.windows.take(swaps.donors[place]), changes)
+
+    shifts = iter(measure_shifts(plan, probe, vary, swaps, "Switching attention off", progress))
+    return [
+        Gated(replace(next(shifts), swaps=None), next(shifts), list(islice(shifts, layer.heads)))
+        for layer in probe.layers
+    ]
 
 
 def choose_main_layer(probe: Probe, gated: list[Gated]) -> int | None:

@@ -15,6 +15,9 @@ class Swaps:
     donors: Array  # among the usable windows
     stand_ins: Array  # the audited window that counts for the donor in an interval: itself, or the nearest
 
+    def first(self, count: int) -> "Swaps":
+        return Swaps(self.receivers[:count], self.donors[:count], self.stand_ins[:count])
+
 
 def among_audited(rows: Array, rng: np.random.Generator) -> Swaps:
     """Every audited window also gives once a round, never to itself."""

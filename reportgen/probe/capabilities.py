@@ -6,7 +6,7 @@ from dataclasses import field
 from typing import Any
 
 from reportgen.errors import brief
-from reportgen.probe.changes import Edit, Gate, Variants
+from reportgen.probe.changes import Edit, Gate, Graft, Variants
 from reportgen.results.common import Array, Inputs, Stream, record
 from reportgen.results.gaps import Capability, Gap
 from reportgen.results.model import Layer, Model
@@ -49,12 +49,14 @@ class Probe:
     """(windows, horizon, quantiles, outputs)."""
 
     gradient: Gradient | None = None
-    reweighted: Callable[[int], Gradient] | None = None
-    """The gradient when random weights, drawn from a seed, stand in for the model's."""
+    reweighted: Callable[[int | None], Gradient] | None = None
+    """The gradient when random weights, drawn from a seed, stand in for the model's. With no seed, zeros do."""
 
     layers: tuple[Layer, ...] = ()
     capture: Callable[[Inputs], Captured] | None = None
-    gate: Callable[[Inputs, Sequence[Gate]], Variants] | None = None
+    gate: Callable[[Inputs, Inputs, Sequence[Gate | Graft]], Variants] | None = None
+    """Takes a batch, a donor for each of its windows, and the changes."""
+
     gaps: dict[Capability, Gap] = field(default_factory=dict)  # why the back end had to leave some out
 
     shortcut: Callable[[Inputs, Sequence[Edit], slice], Variants] | None = None

@@ -26,7 +26,17 @@ class Edit:
 
 @record
 class Gate:
-    """Force a layer to attend uniformly or, given a head, silence that head."""
+    """Force a layer to attend uniformly."""
+
+    layer: int
+
+
+@record
+class Graft:
+    """Give a head, or all of a layer's, the output that it has in the donor window.
+
+    Unlike silencing it, this leaves in place any constant that later layers expect.
+    """
 
     layer: int
     head: int | None = None

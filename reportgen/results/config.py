@@ -52,6 +52,7 @@ class Config:
     features: dict[str, Units] = field(default_factory=dict)
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
     expect: dict[str, Tier] = field(default_factory=dict)
+    direction: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # of the forecast, as the input rises
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     def units_of(self, feature: str) -> Units:

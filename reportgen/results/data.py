@@ -7,6 +7,10 @@ import numpy as np
 from reportgen.results.common import Array, Estimate, record
 from reportgen.results.model import Model
 
+BUILT_IN_BASELINES = (
+    *("step-mean", "step-median", "series-median", "persistence", "seasonal", "last-week", "last-year"),
+    *("ridge", "step-ridge", "trees"),
+)
 ExampleKind = Literal["typical", "worst", "highest"]
 
 
@@ -39,7 +43,7 @@ class Example:
 
 @record
 class Baseline:
-    name: Literal["step-mean", "persistence", "seasonal", "ridge", "step-ridge"]
+    name: str  # a built-in one, or a user's challenger
     mae: Estimate
     gap: Estimate  # the model's MAE minus this baseline's, paired by window
     by_step: Array

@@ -6,22 +6,29 @@ from typing import Literal, get_args
 from reportgen.results.common import record
 
 Check = Literal[
-    "beats-baseline",
-    "forecast-varies",
-    "weights-trained",
     "held-out",
     "target-leak",
+    "generalises",
     "drift",
+    "weights-trained",
+    "forecast-varies",
+    "beats-baseline",
+    "more-than-echo",
+    "weak-spots",
+    "stable-over-time",
+    "forecasts-possible",
     "quantiles-calibrated",
     "uses-history",
+    "direction-met",
+    "expectations-met",
     "attention-has-pattern",
     "attention-matters",
+    "attention-faithful",
     "heads-differ",
     "vsn-agrees",
     "methods-agree",
     "ig-complete",
     "depends-on-weights",
-    "expectations-met",
 ]
 CHECKS: tuple[Check, ...] = get_args(Check)  # in the order in which a report lists them
 Status = Literal["fail", "warn", "pass", "skipped"]

@@ -65,7 +65,7 @@ class Model:
     verified_weights: int | None  # tensors matched against the file; None for a live model
     repairs: tuple[str, ...]
     bias_vectors: int
-    zero_bias_vectors: int
+    initial_bias_vectors: int  # still as Keras made them
     cores: tuple[Core, ...]
     unreadable_layers: tuple[str, ...]  # attention that runs but is not one map a window and head
     unlabelled_selection: bool  # a wrapper rearranges the features before a selection network sees them

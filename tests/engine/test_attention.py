@@ -38,9 +38,8 @@ def test_forcing_uniform_and_removing_heads(sound):
     assert sound.cross[0].uniform.shift.value == pytest.approx(
         10 * np.abs(recalled - values.mean(axis=1)).mean(), rel=1e-4
     )
-    assert [effect.shift.value for effect in sound.heads[0].removal] == pytest.approx(
-        [10 * np.abs(recalled).mean(), 0], rel=1e-4
-    )
+    between_windows = 10 * np.abs(recalled[:, None] - recalled).mean()
+    assert [effect.shift.value for effect in sound.heads[0].removal] == pytest.approx([between_windows, 0], rel=0.1)
     assert sound.judgement.layers["cross"].needed_heads == 1
 
 

@@ -87,8 +87,8 @@ def test_a_model_that_returns_nan_is_refused():
 
 def test_ties_at_a_floor_of_zero_do_not_spoil_coverage():
     class Floored(Toy):
-        def forecast(self, inputs, gate=None):
-            return super().forecast(inputs, gate).clip(0)
+        def forecast(self, inputs, *gating):
+            return super().forecast(inputs, *gating).clip(0)
 
     data = windows(2000)
     coverage = measure(

@@ -7,7 +7,7 @@ from reportgen.backends.keras import session
 from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.structure import walk
 from reportgen.output.json_keys import audit_keys
-from reportgen.probe.changes import Edit, Gate
+from reportgen.probe.changes import Edit, Gate, Graft
 from tests.keras_backend import tiny
 
 pytestmark = pytest.mark.xdist_group("capture")
@@ -32,8 +32,9 @@ def plainly(model, streams=DATA):
 def changes(probe, *wanted):
     def work(rows):
         batch = {stream: values[rows] for stream, values in DATA.items()}
-        gated = isinstance(wanted[0], Gate)
-        base, variants = probe.gate(batch, wanted) if gated else probe.shortcut(batch, wanted, rows)
+        gated = not isinstance(wanted[0], Edit)
+        donors = {stream: values[::-1][rows] for stream, values in DATA.items()}
+        base, variants = probe.gate(batch, donors, wanted) if gated else probe.shortcut(batch, wanted, rows)
         return [(forecast - base)[..., 0, 0] for _, forecast in variants]
 
     return np.concatenate(list(probe.in_batches(work, 10)), axis=1)
@@ -83,18 +84,23 @@ def test_gradients_match_finite_differences(model, probe):
         assert np.median(np.abs((up - down) / 4e-3 - slopes)) < 0.02 * np.abs(slopes).mean() + 1e-4
 
 
-@pytest.mark.parametrize("head", [None, 1])
-def test_gates_equal_editing_the_weights(model, probe, head):
-    """Zero queries attend uniformly, and a head with a zero output kernel is silent."""
+def test_a_gate_equals_zero_queries(model, probe):
     layer, before, saved = model.decoder_cross_attention.cross_attention, plainly(model), model.get_weights()
-    if head is None:
-        layer.query_dense.set_weights([0 * weight for weight in layer.query_dense.get_weights()])
-    else:
-        layer.output_dense.kernel.assign(layer.output_dense.kernel * np.float32([1, 0])[:, None, None])
+    layer.query_dense.set_weights([0 * weight for weight in layer.query_dense.get_weights()])
     expected = plainly(model) - before
     model.set_weights(saved)
     assert np.abs(expected).max() > 1e-4
-    np.testing.assert_allclose(changes(probe, Gate(0, head))[0], expected, atol=1e-5)
+    np.testing.assert_allclose(changes(probe, Gate(0))[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("head", [None, 1])
+def test_a_graft_equals_replacing_what_the_output_projection_gets(model, probe, head, monkeypatch):
+    projection, before = model.decoder_cross_attention.cross_attention.output_dense, plainly(model)
+    original, taken = projection.call, np.array([head is None, True])[:, None]
+    monkeypatch.setitem(vars(projection), "call", lambda heads, **_: original(tf.where(taken, heads[::-1], heads)))
+    expected = plainly(model) - before
+    assert np.abs(expected).max() > 1e-4
+    np.testing.assert_allclose(changes(probe, Graft(0, head))[0], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("stream", list(DATA))

@@ -115,7 +115,7 @@ def _proved(probe: Probe, windows: Windows, own: Array) -> Probe:
 
 def _describe(loaded: Loaded, layers: Mapping[str, Any], layout: Layout, lookback: int) -> Model:
     model = loaded.model
-    biases = [weight.numpy() for weight in model.weights if weight.name == "bias"]
+    biases = [(layer, w.numpy()) for layer in layers.values() for w in _own_weights(layer) if w.name == "bias"]
     return Model(
         name=model.name,
         kind=type(model).__name__,
@@ -127,8 +127,18 @@ def _describe(loaded: Loaded, layers: Mapping[str, Any], layout: Layout, lookbac
         verified_weights=len(loaded.weights) if loaded.from_file else None,
         repairs=loaded.repairs,
         bias_vectors=len(biases),
-        zero_bias_vectors=sum(not bias.any() for bias in biases),
+        initial_bias_vectors=sum(_is_initial(layer, bias) for layer, bias in biases),
         cores=tuple(describe_core(owner, core, lookback) for owner, core in find_cores(layers).items()),
         unreadable_layers=(),
         unlabelled_selection=False,
     )
+
+
+def _own_weights(layer: Any) -> list[Any]:
+    return [value for value in vars(layer).values() if isinstance(value, keras.Variable)]
+
+
+def _is_initial(layer: Any, bias: Array) -> bool:
+    """Keras starts a bias at zero, an LSTM's forget gate at one, and others at a constant if it is told to."""
+    constant = getattr(getattr(layer, "bias_initializer", None), "value", 0)
+    return bool(np.isin(bias, (0, 1)).all() or np.all(bias == np.asarray(constant, bias.dtype)))

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen.backends.keras.trace import Trace
-from reportgen.probe.changes import Edit, Gate, Variants
+from reportgen.probe.changes import Edit, Gate, Graft, Variants
 from reportgen.results.common import Array, Inputs
 
 Feeds = dict[str, Array]
@@ -53,19 +53,29 @@ class Shortcuts:
 
         return base[:count], variants()
 
-    def gate(self, batch: Inputs, gates: Sequence[Gate]) -> Variants:
+    def gate(self, batch: Inputs, donors: Inputs, changes: Sequence[Gate | Graft]) -> Variants:
         trace, count = self._trace, len(batch["dynamic"])
-        feeds = trace.feeds(batch)
-        base, past = self._run((trace.forecast, self._encoded_past), feeds)
+        feeds, mixed = trace.feeds(batch), trace.mixed
+        base, past, own = self._run((trace.forecast, self._encoded_past, mixed), feeds)
+        lent = self._run(mixed, trace.feeds(donors))
 
-        def forecast(gate: Gate) -> Array:
-            tap = trace.taps.attention[gate.layer]
-            setting = np.ones(tap.gates.shape, "f4")
-            setting[0 if gate.head is None else (1, gate.head)] = 0
-            reused = {} if tap.site.role == "encoder" else past
-            return self._run(trace.forecast, feeds | reused | {tap.gates.name: setting})[:count]
+        def forecast(change: Gate | Graft) -> Array:
+            n, tap = change.layer, trace.taps.attention[change.layer]
+            reused = feeds if tap.site.role == "encoder" else feeds | past
+            setting = np.zeros(tap.gates.shape, "f4")
+            if isinstance(change, Gate):
+                setting[1] = 1
+                altered = {tap.gates.name: setting}
+            elif change.head is None:
+                altered = {mixed[n].name: lent[n]}
+            else:
+                # A head's own cells are those that are not zero when it alone is on, whatever the layer's axes.
+                setting[0] = setting[1, change.head] = 1
+                cells = self._run(mixed[n], reused | {tap.gates.name: setting}).any(axis=0)
+                altered = {mixed[n].name: np.where(cells, lent[n], own[n])}
+            return self._run(trace.forecast, reused | altered)[:count]
 
-        return base[:count], enumerate(map(forecast, gates))
+        return base[:count], enumerate(map(forecast, changes))
 
     def _is_narrow(self, edit: Edit) -> bool:
         few = len(edit.columns.get("dynamic", ())) <= self._past.shape[-1] // 2

@@ -11,12 +11,24 @@ from reportgen.backends.keras.runtime import tf
 from reportgen.backends.keras.structure import AttentionSite, find_attention, find_cores, part
 from reportgen.results.common import STREAMS, Stream, record
 
+CONTRACTIONS = ("Einsum", "MatMul", "BatchMatMulV2", "Sum", "Mean")
+
 
 @record
 class AttentionTap:
     site: AttentionSite
     scores: Any  # (batch, heads, rows, keys)
     gates: Any  # (2, heads) constant ones, to be fed: row 0 scales the logits, row 1 the weights
+    gated: Any  # the weights that the layer goes on with
+
+    def find_mixed(self) -> Any:
+        """The heads' outputs: the first sum over the keys that the weights go into. Ask before adding gradients."""
+        reached = [self.gated]
+        for tensor in reached:
+            if tensor.op.type in CONTRACTIONS:
+                return tensor
+            reached += [output for op in tensor.consumers() for output in op.outputs if output.dtype.is_floating]
+        return self.gated
 
 
 @record
@@ -85,8 +97,8 @@ def _gated_softmax(
     gates = tf.ones((2, site.layer.num_heads))
     sharpness, volume = tf.unstack(tf.cast(gates, logits.dtype)[:, :, None, None])
     scores = call(logits * sharpness, mask=mask)
-    taps.attention.append(AttentionTap(site, tf.cast(scores, "float32"), gates))
-    return scores * volume
+    taps.attention.append(AttentionTap(site, tf.cast(scores, "float32"), gates, scores * volume))
+    return taps.attention[-1].gated
 
 
 def _tap_stream(taps: Taps, core: Any, stream: Stream, graph: Any) -> None:

@@ -17,6 +17,7 @@ from reportgen.probe.capabilities import Layout, failure
 from reportgen.results.common import Array, Inputs, Stream
 from reportgen.results.gaps import Gap
 
+NOT_LEARNED = ("positional_encoding", "mean", "variance", "moving_mean", "moving_variance")  # never made random
 BATCH_BYTES = 2**28
 EFFICIENT_BATCH, LARGEST_BATCH = 16, 128
 TENSORS_PER_CELL = 30  # that a gradient keeps for each input value, measured on BaseAttentive
@@ -58,11 +59,12 @@ class Trace:
             self.weights = {
                 tensor.name: stored[id(variable)]
                 for variable, tensor in state
-                if tensor.dtype.is_floating and variable.name != "positional_encoding"
+                if tensor.dtype.is_floating and variable.name not in NOT_LEARNED
             }
             taps = tapped(layers, batch) if tap else nullcontext(Taps())
             with restored(layers), keras.StatelessScope(state, initialize_variables=False), taps as self.taps:
                 self.forecast = arranged(loaded.signature.call(loaded.model, self.inputs), layout)
+            self.mixed = [attention.find_mixed() for attention in self.taps.attention]
             self.selector = tf.compat.v1.placeholder("float32", (batch, layout.horizon))
             try:
                 self._differentiate(layout.explained(self.forecast))

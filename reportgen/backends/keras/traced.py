@@ -66,8 +66,12 @@ class TracedModel:
         self._batches(work, inputs)
         return forecasts, gradients
 
-    def reweighted(self, seed: int) -> Gradient:
-        return partial(self.gradient, weights=_scrambled(self.trace.weights, seed))
+    def reweighted(self, seed: int | None) -> Gradient:
+        own = self.trace.weights
+        weights = (
+            {name: np.zeros_like(values) for name, values in own.items()} if seed is None else _scrambled(own, seed)
+        )
+        return partial(self.gradient, weights=weights)
 
     def capture(self, batch: Inputs) -> Captured:
         count, feeds = len(batch["dynamic"]), self.trace.feeds(batch)
@@ -120,13 +124,9 @@ def _is_direct(tap: StreamTap, received: Array, given: Array) -> bool:
 
 
 def _scrambled(weights: dict[str, Array], seed: int) -> dict[str, Array]:
-    """Matrices become noise of the same size. Vectors are shuffled, which keeps variances positive."""
+    """Each tensor becomes noise of the same size."""
     rng = np.random.default_rng(seed)
     return {
-        name: (
-            rng.permuted(values.ravel()).reshape(values.shape)
-            if values.ndim < 2
-            else rng.standard_normal(values.shape, "f4") * np.sqrt(np.mean(np.square(values, dtype="f4")))
-        )
+        name: np.sqrt(np.mean(np.square(values, dtype="f4"))) * rng.standard_normal(values.shape, "f4")
         for name, values in weights.items()
     }
