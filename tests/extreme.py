@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.judge.conclusion import conclude
+from reportgen.judge.conclusion import concluded
 from reportgen.probe.capabilities import Captured
 from reportgen.results.model import Layer
 from tests import toy
@@ -78,4 +78,4 @@ def audit():
     worst = {"warn": "warn", "pass": "warn", "fail": "fail", "skipped": "skipped"}
     alarms = {"weights-trained", "forecast-varies"}
     findings = tuple(replace(f, status="fail" if f.check in alarms else worst[f.status]) for f in results.findings)
-    return replace(results, findings=findings, conclusion=conclude(results, results.judgement, findings))
+    return concluded(results, results.judgement, findings, results.first_format)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.judge.conclusion import conclude
+from reportgen.judge.conclusion import concluded
 from reportgen.results import Evidence, Results
 from reportgen.results.findings import Finding
 from reportgen.results.judgement import Judgement
@@ -13,16 +13,13 @@ Structure = Callable[[Any, Any], Any]
 
 
 def migrate(tree: Tree, written_as: int, structure: Structure) -> Results:
-    if written_as < 2:
-        _to_format_2(tree)
-    if "conclusion" in tree:
+    if written_as > 1:
         return structure(tree, Results)
+    _to_format_2(tree)
     # Format 1 drew its conclusion while rendering. It follows from the stored findings, none of which is judged again.
     judgement = structure(tree.pop("judgement"), Judgement)
     findings = structure(tree.pop("findings"), tuple[Finding, ...])
-    evidence = structure(tree, Evidence)
-    conclusion = conclude(evidence, judgement, findings)
-    return Results(**vars(evidence), judgement=judgement, findings=findings, conclusion=conclusion, first_format=1)
+    return concluded(structure(tree, Evidence), judgement, findings, first_format=1)
 
 
 def _to_format_2(tree: Tree) -> None:
@@ -42,8 +39,10 @@ def _to_format_2(tree: Tree) -> None:
 
     ratings = {d["name"]: {"tier": d.pop("tier"), "possible": d.pop("possible_tiers")} for d in drivers}
     needed = {heads["layer"]: heads.pop("needed") for heads in tree["heads"]}
-    tree["gaps"] = {}
-    tree["data"]["model"]["initial_bias_vectors"] = tree["data"]["model"].pop("zero_bias_vectors")
+    data, target = tree["data"], tree["config"]["target"]
+    data["rhythm"] = {"past": target["past"], "step": tree["config"]["step"], "season": target["season"]}
+    tree |= {"gaps": {}, "fairness": _fairness(data), "failures": None, "directions": []}
+    data["model"]["initial_bias_vectors"] = data["model"].pop("zero_bias_vectors")
     tree["judgement"] = {
         "ratings": {name: rating for name, rating in ratings.items() if rating["tier"]},
         "layers": {
@@ -60,6 +59,16 @@ def _to_format_2(tree: Tree) -> None:
 
 def _taken(tree: Tree, *keys: str) -> Tree:
     return {key: tree.pop(key) for key in keys}
+
+
+def _fairness(data: Tree) -> Tree:
+    copies, leak, drift = data.pop("shared_with_train"), data.pop("leak"), data.pop("drift")
+    overlap = {"by": "copies", "tested": data["counts"]["usable"], "shared": copies, "in_inputs": 0}
+    return {
+        "overlap": None if data["counts"]["train"] is None else overlap,
+        "leaks": leak and {"suspects": [leak | {"kind": "future-sum", "residual": None}]},
+        "drift": drift and [row | {"reference": "all"} for row in drift],
+    }
 
 
 def _contrast_flags(contrast: Tree) -> Tree:

@@ -130,7 +130,8 @@ def verify(
         mismatches = [str(damage)]
     if recompute and not mismatches:
         with progress_bars() as progress:
-            mismatches = list(verifying.mismatched_numbers(results, model, data, train, progress))
+            again = verifying.recompute(results, model, data, train, progress)
+        mismatches = list(verifying.mismatched_numbers(results, again))
     for mismatch in mismatches:
         say(f"Mismatch: {mismatch}")
     if mismatches:
@@ -140,7 +141,7 @@ def verify(
         say(f"{path} is the one that the audit used.")
     if recompute:
         say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
-    if recompute and (redefined := verifying.redefined(results)):
+    if recompute and (redefined := verifying.redefined(results, again)):
         say(f"Not compared, being defined otherwise since this audit was made: {', '.join(redefined)}.")
     if recompute and results.provenance.train and not train:
         say("Not compared, for lack of --train: baselines, findings, and attributions from the mean.")

@@ -6,16 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from reportgen.figures import charts
-from reportgen.figures.style import BLUE, INK, LINES, MUTED, SKY, TIER_COLOURS, new_figure
-from reportgen.results.data import Accuracy, Data
+from reportgen.figures.style import ACTUAL, BLUE, INK, LINES, MUTED, SKY, TIER_COLOURS, new_figure
+from reportgen.results.data import Accuracy, Band, Data
 from reportgen.views.data import DataView, PastInput, TrainingView
-from reportgen.views.labels import BASELINES, Labels
+from reportgen.views.labels import Labels
 
 
 def drawings(view: DataView, labels: Labels) -> charts.Drawings:
     figures = charts.Drawings()
     if view.accuracy:
         figures["01-accuracy"] = partial(accuracy, view.accuracy.measured, labels)
+    if view.bands:
+        figures["01-ranges"] = partial(ranges, view.bands, labels)
     if view.data.examples:
         figures["01-examples"] = partial(examples, view.data, labels)
     if view.inputs:
@@ -26,10 +28,10 @@ def drawings(view: DataView, labels: Labels) -> charts.Drawings:
 
 
 def accuracy(measured: Accuracy, labels: Labels) -> Figure:
-    figure = new_figure(1.95)
+    figure = new_figure(max(1.95, 0.85 + 0.155 * (len(measured.baselines) + 1)))
     overall, by_step = figure.subplots(1, 2)
     title = f"Mean absolute error ({labels.unit})"
-    names = ["This model", *(BASELINES[baseline.name].capitalize() for baseline in measured.baselines)]
+    names = ["This model", *(labels.baseline_title(baseline.name) for baseline in measured.baselines)]
     rivals = [baseline.mae for baseline in measured.baselines]
     charts.bars(overall, [measured.mae, *rivals], colour=[BLUE, *[TIER_COLOURS["low"]] * len(rivals)])
     overall.set_yticks(range(len(names)), names)
@@ -39,6 +41,18 @@ def accuracy(measured: Accuracy, labels: Labels) -> Figure:
     by_step.set_title("By forecast step")
     charts.from_zero(by_step)
     charts.legend_below(figure, by_step)
+    return figure
+
+
+def ranges(bands: list[Band], labels: Labels) -> Figure:
+    figure = new_figure(1.7)
+    axes = figure.subplots()
+    names = [f"Below {b.high:g}" if b.low is None else f"Quantiles {b.low:g} to {b.high:g}" for b in bands]
+    charts.lines(axes, labels.steps(), {name: 100 * b.by_step for name, b in zip(names, bands, strict=True)})
+    for band, look in zip(bands, LINES, strict=False):
+        axes.axhline(100 * band.promised, color=look["color"], linewidth=0.6)
+    axes.set(ylabel="Actuals inside (%)", ylim=(0, 103))
+    charts.legend_below(figure, axes)
     return figure
 
 
@@ -58,9 +72,7 @@ def examples(data: Data, labels: Labels) -> Figure:
             axes.fill_between(ahead, *example.band, color=SKY, alpha=0.35, linewidth=3 * (len(ahead) == 1), label=band)
         axes.plot(ahead, example.forecast, label="Forecast", marker=marker, **LINES[0])
         if example.actual is not None:
-            axes.plot(
-                ahead, example.actual, color=INK, linestyle="--", linewidth=1, marker=marker and "x", label="Actual"
-            )
+            axes.plot(ahead, example.actual, marker=marker and "x", label="Actual", **ACTUAL)
         axes.set(xlabel=title, title=f"{example.kind.capitalize()}: {example.time or f'window {example.number}'}")
         charts.few_ticks(axes.xaxis, 6, whole=True)
         charts.few_ticks(axes.yaxis)

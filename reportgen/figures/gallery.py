@@ -3,7 +3,19 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from reportgen.figures import contrast, cross, data, heads, hierarchy, horizon, integrated, saliency, selection, summary
+from reportgen.figures import (
+    contrast,
+    cross,
+    data,
+    failures,
+    heads,
+    hierarchy,
+    horizon,
+    integrated,
+    saliency,
+    selection,
+    summary,
+)
 from reportgen.figures.charts import Drawings
 from reportgen.figures.labels import DrawnLabels
 from reportgen.figures.style import encode, report_style
@@ -15,6 +27,7 @@ def drawings(results: Results) -> Drawings:
     report, labels = Report(results), DrawnLabels(results)
     return {
         **data.drawings(report.data, labels),
+        **failures.drawings(report.failures, labels),
         **selection.drawings(report.selection, labels),
         **cross.drawings(report.cross, labels),
         **hierarchy.drawings(report.hierarchy, labels),
@@ -33,6 +46,8 @@ def styled(results: Results) -> AbstractContextManager[None]:
         [
             *(feature.name for feature in results.features),
             *config.groups,
+            *(found.value for found in (results.failures.slices if results.failures else ())),
+            *(found.name for found in (results.data.accuracy.baselines if results.data.accuracy else ())),
             *(units.unit for units in (config.target, *config.features.values())),
         ]
     )

@@ -30,7 +30,7 @@ def head_grid(view: HeadGrid, labels: Labels) -> Figure:
     for head, weights in enumerate(maps):
         axes = figure.add_subplot(grid[head])
         image = attention_map(axes, labels, layer, weights, view.highest, {1: 8, 2: 8, 6: 2}.get(columns, 4))
-        axes.set_title(f"Head {head + 1}")
+        axes.set_title(f"Head {view.heads[head]}")
         if head % columns:
             axes.set_yticks([])
         if head + columns < len(maps):

@@ -28,6 +28,8 @@ LINES: list[dict[str, Any]] = [
         (BLUE, VERMILION, GREEN, INK, PURPLE), ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))), strict=True
     )
 ]
+ACTUAL: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
+NAIVE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1.2}
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 9),
     **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 9),

@@ -1,23 +1,41 @@
 """Page 1's conclusion, from the findings and flags alone."""
 
+from dataclasses import fields
 from typing import Any
 
-from reportgen.results import Evidence
+from reportgen.judge.quality import deciding_baseline
+from reportgen.judge.verdict import reach_verdict
+from reportgen.results import Evidence, Results
 from reportgen.results.conclusion import Conclusion
 from reportgen.results.findings import Check, Finding, worst_status
 from reportgen.results.judgement import Judgement
 
 
-def conclude(evidence: Evidence, judgement: Judgement, findings: tuple[Finding, ...]) -> Conclusion:
-    believed = _believed(findings)
-    candidates = [a for a in evidence.attention if a.layer.name in believed] or evidence.attention
+def concluded(evidence: Evidence, judgement: Judgement, findings: tuple[Finding, ...], first_format: int) -> Results:
+    conclusion = _conclude(evidence, judgement, findings)
+    numbers = {field.name: getattr(evidence, field.name) for field in fields(Evidence)}
+    return Results(
+        **numbers,
+        judgement=judgement,
+        findings=findings,
+        conclusion=conclusion,
+        verdict=reach_verdict(evidence, findings, conclusion),
+        first_format=first_format,
+    )
+
+
+def _conclude(evidence: Evidence, judgement: Judgement, findings: tuple[Finding, ...]) -> Conclusion:
+    promising, accuracy = _promising(findings), evidence.data.accuracy
+    believed = tuple(layer for layer in promising if layer in _passing(findings, "attention-faithful"))
+    candidates = [a for a in evidence.attention if a.layer.name in (believed or promising)] or evidence.attention
     sizes = {studied.layer.name: studied.uniform.shift.value for studied in candidates if studied.uniform}
     cited = max(sizes, key=lambda name: sizes[name], default=None)
     return Conclusion(
         accuracy=_accuracy(findings),
+        rival=deciding_baseline(accuracy).name if accuracy and accuracy.baselines else None,
         bias=_bias(evidence),
         explainable=bool(evidence.effects.spread) and worst_status(findings, "forecast-varies") != "fail",
-        leading=tuple(driver.name for driver in evidence.effects.drivers() if judgement.tier(driver.name) == "high"),
+        leading=tuple(d.name for d in evidence.effects.drivers() if judgement.tier(d.name) == "high" and not d.between),
         history=_history(findings),
         attention=_attention(evidence, findings, believed, decisive=bool(cited and judgement.layers[cited].decisive)),
         believed_layers=believed,
@@ -37,7 +55,12 @@ def _passing(findings: tuple[Finding, ...], check: Check) -> list[str]:
 
 def _accuracy(findings: tuple[Finding, ...]) -> Any:
     found = _only(findings, "beats-baseline")
-    return {"pass": "beats", "warn": "ties", "fail": "loses", "skipped": found.reason}[found.status]
+    return {
+        "pass": "beats",
+        "warn": "loses-to-trees" if found.reason == "trees" else "ties",
+        "fail": "loses",
+        "skipped": found.reason,
+    }[found.status]
 
 
 def _bias(evidence: Evidence) -> Any:
@@ -52,7 +75,8 @@ def _history(findings: tuple[Finding, ...]) -> Any:
     return "used" if found.status == "pass" else "untested"
 
 
-def _believed(findings: tuple[Finding, ...]) -> tuple[str, ...]:
+def _promising(findings: tuple[Finding, ...]) -> tuple[str, ...]:
+    """Layers that have a pattern, and whose pattern matters."""
     patterned = _passing(findings, "attention-has-pattern")
     return tuple(layer for layer in _passing(findings, "attention-matters") if layer in patterned)
 
@@ -60,11 +84,15 @@ def _believed(findings: tuple[Finding, ...]) -> tuple[str, ...]:
 def _attention(evidence: Evidence, findings: tuple[Finding, ...], believed: tuple[str, ...], *, decisive: bool) -> Any:
     if believed:
         return "carries-answer" if decisive and worst_status(findings, "beats-baseline") != "fail" else "believed"
+    if promising := _promising(findings):
+        refuted = [found.subject for found in findings if (found.check, found.status) == ("attention-faithful", "warn")]
+        return "misleading" if set(promising) <= set(refuted) else "unproven"
     if _passing(findings, "attention-matters"):
         return "not-shown"
     if worst_status(findings, "attention-matters") == "warn":
         return "idle"
     unread = "attention" in evidence.gaps and evidence.gaps["attention"].reason == "failed"
+    unread |= bool(evidence.data.model.unreadable_layers)
     return "untested" if unread or any(studied.entropy is not None for studied in evidence.attention) else "absent"
 
 
@@ -81,7 +109,7 @@ def _gradients(evidence: Evidence, findings: tuple[Finding, ...]) -> Any:
 
 def _selection(judgement: Judgement, findings: tuple[Finding, ...]) -> Any:
     status = worst_status(findings, "vsn-agrees")
-    if status == "warn":
+    if any((f.check, f.status, f.reason) == ("vsn-agrees", "warn", None) for f in findings):
         return "misordered"
     if judgement.selection.understated or judgement.selection.overstated:
         return "understated" if judgement.selection.understated else "overstated"

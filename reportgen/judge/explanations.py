@@ -1,20 +1,10 @@
-"""What does the model use, and can the explanations of that be trusted?"""
+"""Can the selection weights and the gradients be trusted?"""
 
 from statistics import fmean
 
-from reportgen.judge.flags import largest_step_share
 from reportgen.judge.rule import Findings, Rule, lacking
 from reportgen.results import Evidence
 from reportgen.results.judgement import Judgement
-
-
-def uses_history(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, past, least = Rule("uses-history"), evidence.effects.streams["dynamic"], evidence.config.thresholds.matters
-    if past is None or past.share is None:
-        yield rule.skip("untestable" if past is None else "constant-forecast")
-    else:
-        nowhere = largest_step_share(past) < least
-        yield rule.judge(past.share.value >= least, past.share.value, least, reason="ignored" if nowhere else None)
 
 
 def selection_agrees(evidence: Evidence, judgement: Judgement) -> Findings:
@@ -22,8 +12,11 @@ def selection_agrees(evidence: Evidence, judgement: Judgement) -> Findings:
     if not judgement.selection.agreement:
         yield rule.skip(lacking(evidence, "no-selection", "attention"))
     for stream, agreement in judgement.selection.agreement.items():
-        if agreement.pairs:
-            share = agreement.agreeing / agreement.pairs
+        share = agreement.agreeing / agreement.pairs if agreement.pairs else None
+        misstated = set(evidence.names(stream)) & {*judgement.selection.understated, *judgement.selection.overstated}
+        if misstated and (share is None or share >= least):
+            yield rule.judge(False, len(misstated), 0, stream, "misstated")
+        elif share is not None:
             yield rule.judge(share >= least, share, least, stream)
         else:
             yield rule.skip("nothing-to-order" if evidence.data.counts.enough else "too-few-windows", stream)
@@ -57,20 +50,5 @@ def depends_on_weights(evidence: Evidence, judgement: Judgement) -> Findings:
     if draws:
         yield rule.judge(fmean(draws) < most, fmean(draws), most)
     else:
-        yield rule.skip(lacking(evidence, "no-gradient", "gradients", "random-weights"))
-
-
-def expectations_met(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, thresholds = Rule("expectations-met"), evidence.config.thresholds
-    if not evidence.config.expect:
-        yield rule.skip("no-expectations")
-    for name, declared in evidence.config.expect.items():
-        driver = evidence.effects.named(name)
-        if driver.effect is None or driver.effect.share is None:
-            yield rule.skip("untestable" if driver.effect is None else "constant-forecast", name)
-        elif not evidence.data.counts.enough:
-            yield rule.skip("too-few-windows", name)
-        else:
-            against_high = declared == "high" or (declared == "moderate" and judgement.tier(name) == "high")
-            edge = thresholds.high_tier if against_high else thresholds.matters
-            yield rule.judge(declared in judgement.ratings[name].possible, driver.effect.share.value, edge, name)
+        otherwise = "no-gradient" if evidence.data.model.parameters else "no-weights"
+        yield rule.skip(lacking(evidence, otherwise, "gradients", "random-weights"))

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from itertools import permutations
 
+import numpy as np
+
+from reportgen.judge.faithfulness import is_faithful
 from reportgen.results import Evidence, thresholds
 from reportgen.results.attention import Attention
 from reportgen.results.common import TIERS, Effect, Stream
@@ -53,21 +56,29 @@ def _layer(evidence: Evidence, studied: Attention) -> LayerFlags:
     limits, keys, uniform = evidence.config.thresholds, studied.layer.keys, studied.uniform
     own, of_mean = (1.0 if entropy is None else entropy for entropy in (studied.entropy, studied.entropy_of_mean))
     harms = bool(uniform and uniform.mae_change and uniform.mae_change.bounds()[0] > 0)
+    heads = evidence.heads_of(studied.layer.name)
+    patterned = tuple(np.flatnonzero(heads.entropy < limits.flat_entropy).tolist())
     return LayerFlags(
         sharp=keys**own <= thresholds.SHARP * keys,
-        mean_hides_pattern=own < limits.flat_entropy and 1 - of_mean < (1 - own) / thresholds.HIDDEN_BY_MEAN,
+        mean_hides_pattern=bool(patterned) and 1 - of_mean < (1 - own) / thresholds.HIDDEN_BY_MEAN,
         decisive=harms and reaches(uniform, limits.high_tier),
-        needed_heads=sum(reaches(effect, limits.matters) for effect in evidence.heads_of(studied.layer.name).removal),
+        needed_heads=sum(reaches(effect, limits.matters) for effect in heads.removal),
+        patterned_heads=patterned,
+        faithful_heads=tuple(head for head in patterned if is_faithful(evidence, studied, head)),
     )
 
 
 def _selection(evidence: Evidence, ratings: dict[str, Rating]) -> SelectionFlags:
-    effects = {driver.name: driver.effect for driver in evidence.effects.features}
+    drivers = {driver.name: driver for driver in evidence.effects.features}
 
     def outweighs(first: str, second: str) -> bool:
         """Only such pairs can judge the weights: the order of near-equal or idle features is noise."""
-        larger, smaller = effects[first], effects[second]
-        if larger is None or smaller is None or ratings[first].tier == "low":
+        larger, smaller = drivers[first].effect, drivers[second].effect
+        if (
+            not (larger and smaller)
+            or ratings[first].tier == "low"
+            or drivers[first].between != drivers[second].between
+        ):
             return False
         twofold = larger.shift.value >= thresholds.CLEARLY_LARGER * smaller.shift.value
         return twofold and larger.shift.bounds()[0] > smaller.shift.bounds()[1]
@@ -79,6 +90,9 @@ def _selection(evidence: Evidence, ratings: dict[str, Rating]) -> SelectionFlags
         agreement[stream] = Agreement(len(ordered), sum(ordered))
     tested = [(w.feature, w.mean / w.even, ratings[w.feature].possible) for w in weights if w.feature in ratings]
     uneven = thresholds.UNEVEN_WEIGHT
+    # A member of a group that moves together has no effect of its own to hold its weight against.
+    apart = {member for group in evidence.effects.groups if group.found for member in group.members}
+    tested = [row for row in tested if row[0] not in apart]
     return SelectionFlags(
         agreement=agreement,
         understated=tuple(name for name, ratio, tiers in tested if tiers == ("high",) and ratio < 1 / uneven),
@@ -123,7 +137,7 @@ def _dissent(evidence: Evidence) -> Dissent | None:
     shares, top_tier = evidence.summary.shares, evidence.config.thresholds.top_tier
     if not shares:
         return None
-    swapped = {driver.name: driver.effect.shift.value for driver in evidence.effects.features if driver.effect}
+    swapped = {d.name: d.effect.shift.value for d in evidence.effects.features if d.effect and not d.between}
     for name, size in swapped.items():
         if name not in shares["permutation"] and size >= top_tier * max(swapped.values()):
             return Dissent(name, "permutation", "saliency", 0.0)

@@ -1,7 +1,11 @@
-"""Is the model any good, and is this a fair test of it?"""
+"""Is the model any good?"""
 
-from reportgen.judge.rule import Findings, Rule
+import numpy as np
+
+from reportgen.judge.rule import Findings, Rule, unscored
 from reportgen.results import Evidence
+from reportgen.results.common import Estimate
+from reportgen.results.data import Accuracy, Baseline
 from reportgen.results.judgement import Judgement
 from reportgen.results.thresholds import MIN_BIAS_VECTORS, NEAR_MEDIAN
 
@@ -15,15 +19,28 @@ def beats_baseline(evidence: Evidence, judgement: Judgement) -> Findings:
     elif not accuracy.baselines or accuracy.baselines[0].gap.low is None:
         yield rule.skip("too-few-windows")
     else:
-        best = accuracy.baselines[0]
-        low, high = best.gap.bounds()
-        yield Rule(rule.code, "fail" if low > 0 else "warn").judge(high < 0, accuracy.mae.value, best.mae.value)
+        rival = deciding_baseline(accuracy)
+        low, high = rival.gap.bounds()
+        # Boosted trees are no simple alternative, so losing to them alone is a warning.
+        lost, trees = low > 0, rival.name == "trees"
+        rule = Rule(rule.code, "fail" if lost and not trees else "warn")
+        yield rule.judge(high < 0, accuracy.mae.value, rival.mae.value, reason="trees" if lost and trees else None)
+
+
+def deciding_baseline(accuracy: Accuracy) -> Baseline:
+    """The best of those that clearly win, the trees last; else of those that tie; else of all."""
+
+    def standing(baseline: Baseline) -> tuple[bool, bool, bool]:
+        low, high = baseline.gap.bounds()
+        return low > 0 and baseline.name != "trees", low > 0, high >= 0
+
+    return max(accuracy.baselines, key=standing)
 
 
 def forecast_varies(evidence: Evidence, judgement: Judgement) -> Findings:
     rule, spread, least = (
         Rule("forecast-varies", "fail"),
-        evidence.effects.spread,
+        evidence.effects.spread_between or evidence.effects.spread,
         evidence.config.thresholds.forecast_variation,
     )
     if evidence.data.counts.audited < 2:
@@ -47,53 +64,51 @@ def weights_trained(evidence: Evidence, judgement: Judgement) -> Findings:
         yield rule.judge(moved > 0, moved, 1)
 
 
-def held_out(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, counts, most = Rule("held-out"), evidence.data.counts, evidence.config.thresholds.matters
-    if counts.train is None:
-        yield rule.skip("no-train")
+def more_than_echo(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, failures, least = Rule("more-than-echo"), evidence.failures, evidence.config.thresholds.echo
+    if failures is None:
+        yield rule.skip(unscored(evidence))
+    elif failures.echo is None:
+        yield rule.skip("no-own-past")
+    elif not failures.echo.actual_change.any():
+        yield rule.skip("constant-target")
     else:
-        share = evidence.data.shared_with_train / counts.usable
+        share = float(failures.echo.forecast_change.mean() / failures.echo.actual_change.mean())
+        yield rule.judge(share >= least, share, least)
+
+
+def forecasts_possible(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, failures, most = Rule("forecasts-possible"), evidence.failures, evidence.config.thresholds.impossible
+    if failures is None or not failures.bounds:
+        yield rule.skip("no-bounds" if failures else unscored(evidence))
+    else:
+        share = sum(bound.crossing for bound in failures.bounds)
         yield rule.judge(share < most, share, most)
 
 
-def target_leak(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, leak, most = Rule("target-leak", "fail"), evidence.data.leak, evidence.config.thresholds.leak_r2
-    if leak:
-        yield rule.judge(leak.r2 < most, leak.r2, most)
-    elif evidence.data.accuracy is None:
-        yield rule.skip("no-target")
-    elif evidence.data.future_steps < evidence.data.horizon:
-        yield rule.skip("no-future")
-    else:
-        yield rule.skip("too-few-windows" if evidence.data.target_spread else "constant-target")
-
-
-def drift(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, most = Rule("drift"), evidence.config.thresholds.drift
-    if evidence.data.drift is None:
-        yield rule.skip("no-train")
-    elif not evidence.data.counts.enough:
-        yield rule.skip("too-few-windows")
-    else:
-        for row in evidence.data.drift:
-            beyond_noise = max(row.distance - row.noise, 0)
-            yield rule.judge(beyond_noise < most, beyond_noise, most, row.feature)
-
-
 def quantiles_calibrated(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, thresholds = Rule("quantiles-calibrated"), evidence.config.thresholds
-    levels, calibration = evidence.data.model.quantiles, evidence.data.calibration
+    """It is the ranges that are judged: a median that runs high is a matter of bias."""
+    rule, limits, calibration = Rule("quantiles-calibrated"), evidence.config.thresholds, evidence.data.calibration
     if calibration is None:
-        yield rule.skip("no-target" if levels else "no-quantiles")
-    elif calibration.crossing > thresholds.quantile_crossing:
-        yield rule.judge(False, calibration.crossing, thresholds.quantile_crossing, reason="crossing")
-    elif calibration.coverage[0].low is None:
-        yield rule.skip("too-few-windows")
+        yield rule.skip("no-target" if evidence.data.model.quantiles else "no-quantiles")
+        return
+    bands, most = calibration.bands, limits.coverage_gap
+    level = limits.significance / sum(len(band.by_step) + 1 for band in bands) / 2  # allowing for the number of steps
+    gaps = [abs(band.coverage.value - band.promised) for band in bands]
+    clear = [gap for gap, band in zip(gaps, bands, strict=True) if not _holds(band.coverage, band.promised)]
+    by_step = max(np.abs(band.by_step - band.promised)[band.p_by_step <= level].max(initial=0) for band in bands)
+    if calibration.crossing > limits.quantile_crossing:
+        yield rule.judge(False, calibration.crossing, limits.quantile_crossing, reason="crossing")
+    elif max(clear, default=0) > most:
+        yield rule.judge(False, max(clear), most, reason="coverage")
+    elif by_step > most:
+        yield rule.judge(False, float(by_step), most, reason="by-step")
+    elif max(gaps) > most or bands[0].coverage.low is None:
+        yield rule.skip("too-few-windows")  # any gap is within the noise
     else:
-        pairs = list(zip(levels, calibration.coverage, strict=True))
-        gap = max(abs(seen.value - level) for level, seen in pairs)
-        clear = [abs(seen.value - level) for level, seen in pairs if not seen.bounds()[0] <= level <= seen.bounds()[1]]
-        if gap > thresholds.coverage_gap >= max(clear, default=0):
-            yield rule.skip("too-few-windows")  # off by more than the tolerance, but within the noise
-        else:
-            yield rule.judge(gap <= thresholds.coverage_gap, gap, thresholds.coverage_gap, reason="coverage")
+        yield rule.judge(True, max(gaps), most, reason="coverage")
+
+
+def _holds(estimate: Estimate, value: float) -> bool:
+    low, high = estimate.bounds()
+    return low <= value <= high

@@ -28,3 +28,8 @@ def lacking(evidence: Evidence, otherwise: str, *capabilities: Capability) -> st
     """The reason to skip a check: the first of those capabilities that the probe lacked, if any."""
     gaps = (f"{name}-{evidence.gaps[name].reason}" for name in capabilities if name in evidence.gaps)
     return next(gaps, otherwise)
+
+
+def unscored(evidence: Evidence) -> str:
+    """Why a check of the errors has nothing to go on."""
+    return "too-few-windows" if evidence.data.accuracy else "no-target"

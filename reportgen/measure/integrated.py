@@ -35,11 +35,22 @@ class Attributions:
 
 
 def reference_input(plan: Plan) -> Array:
-    """(features,) where every path starts."""
+    """(features,) where paths start."""
     if plan.settings.baseline == "zeros":
         return np.zeros(len(plan.features))
     inputs = (plan.train or plan.windows).inputs
     return np.array([inputs[stream][..., column].mean(dtype="f8") for stream, column in plan.columns.values()])
+
+
+def _references(plan: Plan) -> Array:
+    """(series, features). Paths start from each series' own means, or its size would get the credit."""
+    overall = reference_input(plan)
+    references = np.tile(overall, (len(plan.series.sizes), 1))
+    if plan.series.several and plan.settings.baseline == "mean":
+        for n, name in enumerate(plan.columns):
+            if name not in plan.between:
+                references[:, n] = np.bincount(plan.series.codes, plan.window_means(name)) / plan.series.sizes
+    return references
 
 
 class Attributor:
@@ -47,9 +58,10 @@ class Attributor:
 
     def __init__(self, plan: Plan, probe: Probe, gradient: Gradient, forecasts: Forecasts, measurable: Array) -> None:
         self._plan, self._probe, self._gradient = plan, probe, gradient
-        self._reference, self._measurable = reference_input(plan), measurable
+        self._references, self._measurable = _references(plan).astype("f4"), measurable
         pairs, rows = plan.pairs, plan.rows[plan.pairs.rows]
-        starts = self.start_forecast(plan.rows)[pairs.rows, pairs.steps]
+        parts = [self.start_forecast(plan.rows[part]) for part in plan.chunks(len(plan.rows))]
+        starts = np.concatenate(parts)[pairs.rows, pairs.steps]
         if not np.isfinite(starts).all():
             raise InputError(f"The model forecasts NaN at the {plan.settings.baseline} baseline. Choose the other one.")
         own = forecasts.layout.explained(forecasts.values)[rows, pairs.steps]
@@ -60,11 +72,13 @@ class Attributor:
     def start(self, rows: Array) -> Inputs:
         """Features without a gradient keep their values: moving them would change the forecast unaccounted."""
         streams = np.array([feature.stream for feature in self._plan.features])
-        return {
-            stream: np.where(self._measurable[own], self._reference[own].astype("f4"), values)
-            for stream, values in self._plan.windows.take(rows).items()
-            for own in [streams == stream]
-        }
+        references, starts = self._references[self._plan.series.codes[rows]], {}
+        for stream, values in self._plan.windows.take(rows).items():
+            own = references[:, streams == stream]
+            starts[stream] = np.where(
+                self._measurable[streams == stream], own if stream == "static" else own[:, None], values
+            )
+        return starts
 
     def start_forecast(self, rows: Array) -> Array:
         inputs = self.start(rows)

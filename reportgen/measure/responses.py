@@ -52,6 +52,8 @@ def forecasts_under(plan: Plan, probe: Probe, edits: list[Edit], rows: Array) ->
 def _grid(plan: Plan, name: str) -> Array:
     stream, column = plan.columns[name]
     values = plan.audited[stream][..., column].astype("f8")
+    if name not in plan.between and 2 * plan.features[list(plan.columns).index(name)].deviation < values.std():
+        return np.empty(0)  # it differs mostly between series, so a curve would show their sizes
     if len(levels := np.unique(values)) <= POINTS:
         return levels[:0] if stream == "dynamic" else levels  # a past of flags cannot be shifted
     return np.unique(

@@ -12,6 +12,8 @@ from reportgen.results.common import Array, Inputs, record
 
 RANDOM_DRAWS = 4
 RANDOM_PAIRS = 64
+UNCHANGED = 1e-6
+FEW_UNDEFINED = 0.01  # share of the pairs at which a gradient may be undefined, as that of a root is at zero
 
 
 @record
@@ -19,6 +21,7 @@ class Slopes:
     by_pair: Array  # (pairs, features) |gradient|, summed over time
     past: Array  # (lookback, dynamic features) mean |gradient|
     measurable: Array  # (features,) False where the gradient says nothing
+    undefined: Array  # (features,) True where it is NaN or infinite too often
 
 
 def by_feature(values: Inputs) -> Array:
@@ -42,18 +45,23 @@ def measure_slopes(plan: Plan, probe: Probe, swaps: dict[Part, Shift], progress:
         gradients = real_gradient(plan, probe.gradient, inputs, pairs.steps[part], plan.rows[pairs.rows[part]])[1]
         sizes = {stream: np.abs(gradients.get(stream, np.zeros_like(values))) for stream, values in inputs.items()}
         sums.append(by_feature(sizes))
-        past += sizes["dynamic"].sum(axis=0, dtype="f8") / len(pairs)
+        past += np.nan_to_num(sizes["dynamic"], posinf=0).sum(axis=0, dtype="f8") / len(pairs)
     by_pair = np.concatenate(sums)
 
     # An input can move the forecast through a look-up or a rounding, where the gradient says nothing.
     shifts = [swaps.get(Part((name,))) for name in plan.columns]
     may_move = np.array([shift is None or probe.layout.explained(shift.size).any() for shift in shifts])
     connected = np.array([feature.stream in gradients for feature in plan.features])
-    return Slopes(by_pair, past, connected & np.isfinite(by_pair).all(axis=0) & (by_pair.any(axis=0) | ~may_move))
+    undefined, by_pair = 1 - np.isfinite(by_pair).mean(axis=0), np.nan_to_num(by_pair, posinf=0)
+    measurable = connected & (undefined <= FEW_UNDEFINED) & (by_pair.any(axis=0) | ~may_move)
+    return Slopes(by_pair, past, measurable, undefined > FEW_UNDEFINED)
 
 
 def measure_random_similarity(plan: Plan, probe: Probe) -> tuple[float, ...]:
-    """The cosine between the model's signed gradients and those of each draw of random weights."""
+    """The cosine between the model's signed gradients and those of each draw of random weights.
+
+    What remains with no weights at all, as through a skip connection, is taken off both first.
+    """
     if probe.gradient is None or probe.reweighted is None:
         return ()
     rng = plan.rng("random weights")
@@ -61,10 +69,17 @@ def measure_random_similarity(plan: Plan, probe: Probe) -> tuple[float, ...]:
     inputs, steps = plan.pick(plan.pairs.rows[chosen]), plan.pairs.steps[chosen]
     deviations = {stream: np.array([f.deviation for f in plan.features if f.stream == stream]) for stream in inputs}
 
-    def direction(gradient: Gradient) -> Array:
+    def flat(gradient: Gradient) -> Array:
         scaled = [(values * deviations[stream]).ravel() for stream, values in gradient(inputs, steps)[1].items()]
-        flat = np.nan_to_num(np.concatenate(scaled), posinf=0, neginf=0)
-        return flat / max(float(np.linalg.norm(flat)), 1e-300)
+        return np.nan_to_num(np.concatenate(scaled), posinf=0, neginf=0)
 
-    trained, seeds = direction(probe.gradient), rng.integers(2**31, size=RANDOM_DRAWS).tolist()
-    return tuple(float(trained @ direction(probe.reweighted(seed))) for seed in seeds) if trained.any() else ()
+    own, weightless = flat(probe.gradient), flat(probe.reweighted(None))
+    if not own.any():
+        return ()
+    learned = own - weightless
+    if np.linalg.norm(learned) <= UNCHANGED * np.linalg.norm(own):
+        return (1.0,) * RANDOM_DRAWS
+    draws = (flat(probe.reweighted(seed)) - weightless for seed in rng.integers(2**31, size=RANDOM_DRAWS).tolist())
+    return tuple(
+        float(np.sum(learned * draw) / (np.linalg.norm(learned) * np.linalg.norm(draw) or 1)) for draw in draws
+    )

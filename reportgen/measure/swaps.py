@@ -30,13 +30,30 @@ def stretches_of_past(plan: Plan) -> list[Part]:
     return [Part(plan.windows.names["dynamic"], int(run[0]), int(run[-1]) + 1) for run in reversed(runs)]
 
 
+def is_between(plan: Plan, part: Part) -> bool:
+    """Whether it only tells series apart. The static stream counts as that if any of its inputs does."""
+    if not plan.between.intersection(part.members):
+        return False
+    others = (name for name in part.members if name not in plan.between)
+    return part.members == plan.windows.names["static"] or not any(
+        np.ptp(plan.values_of(n), axis=0).any() for n in others
+    )
+
+
 def measure_swaps(plan: Plan, probe: Probe, progress: Progress) -> dict[Part, Shift]:
-    """A part that is the same in every window is left out: a swap would test nothing."""
-    wholes = [*((name,) for name in plan.columns), *plan.config.groups.values(), *plan.windows.names.values()]
+    """A part that no swap would change is left out."""
+    wholes = [*((name,) for name in plan.columns), *plan.groups.values(), *plan.windows.names.values()]
     parts = [*(Part(members) for members in wholes if members), *stretches_of_past(plan)]
-    edits = {part: edit for part in parts if (edit := _swap(plan, part, plan.swaps))}
-    shifts = measure_edits(plan, probe, list(edits.values()), plan.swaps, "Swapping inputs", progress)
-    return dict(zip(edits, shifts, strict=True))
+    shifts: dict[Part, Shift] = {}
+    for between, swaps, stage in (
+        (False, plan.swaps, "Swapping inputs"),
+        (True, plan.swaps_between, "Swapping series"),
+    ):
+        edits = {
+            part: edit for part in parts if is_between(plan, part) == between and (edit := _swap(plan, part, swaps))
+        }
+        shifts |= zip(edits, measure_edits(plan, probe, list(edits.values()), swaps, stage, progress), strict=True)
+    return shifts
 
 
 def _swap(plan: Plan, part: Part, swaps: Swaps) -> Edit | None:
@@ -52,5 +69,13 @@ def _swap(plan: Plan, part: Part, swaps: Swaps) -> Edit | None:
     def overwrite(stream: Stream, batch: Array, place: slice) -> None:
         batch[cells(stream)] = plan.windows.inputs[stream][swaps.donors[place]][cells(stream)]
 
-    varies = any(np.ptp(plan.audited[stream][cells(stream)], axis=0).any() for stream in columns)
-    return Edit(columns, overwrite) if varies else None
+    def changes(stream: Stream) -> bool:
+        values = plan.windows.inputs[stream]
+        return any(
+            (
+                plan.audited[stream][swaps.receivers[part]][cells(stream)] != values[swaps.donors[part]][cells(stream)]
+            ).any()
+            for part in plan.chunks(len(swaps.donors))
+        )
+
+    return Edit(columns, overwrite) if any(map(changes, columns)) else None

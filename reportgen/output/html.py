@@ -16,7 +16,7 @@ from reportgen.results.comparison import Comparison
 from reportgen.text import numbers, typeface
 from reportgen.text.names import printable, shorten
 from reportgen.views.comparison import comparison_view
-from reportgen.views.labels import BASELINES, METHODS, STREAM_WORDS, Labels
+from reportgen.views.labels import METHODS, STREAM_WORDS, Labels
 from reportgen.views.report import Report
 
 PACKAGE = Path(__file__).parents[1]
@@ -42,7 +42,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update({function.__name__: function for function in filters})
     environment.filters.update(base64=_base64, shorten=_shorten, names=_names, counted=_counted, one=_one)
-    environment.globals.update(BASELINES=BASELINES, METHODS=METHODS, STREAMS=STREAM_WORDS)
+    environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS)
     return environment
 
 

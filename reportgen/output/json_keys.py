@@ -24,24 +24,31 @@ def to_json(document: Results | Comparison) -> bytes:
 
 def audit_keys(results: Results) -> dict[str, Any]:
     data, effects, accuracy = results.data, results.effects, results.data.accuracy
+    verdict = results.verdict
     weights = {weight.feature: weight.mean for weight in results.selection.weights}
     features = zip(
         results.features, effects.features, results.saliency.features, results.integrated.features, strict=True
     )
     return {
         "format": FORMAT,
+        "verdict": {"model": verdict.model, "explanations": verdict.explanations},
+        "verdict_reasons": {"model": verdict.model_reasons, "explanations": verdict.explanation_reasons},
         "windows": {"given": data.counts.given, "usable": data.counts.usable, "audited": data.counts.audited},
         "accuracy": accuracy
         and {
             "mse": accuracy.mse,
             **_measure("mae", accuracy.mae),
             **_measure("bias", accuracy.bias),
+            "wape": accuracy.wape,
+            "mase": accuracy.mase,
             "by_step": accuracy.by_step,
             "baselines": [
                 {"name": b.name, **_measure("mae", b.mae), **_measure("gap", b.gap)} for b in accuracy.baselines
             ],
         },
+        "slices": results.failures.slices if results.failures else [],
         "spread": effects.spread,
+        "spread_between": effects.spread_between,
         "features": [
             {
                 "name": feature.name,
@@ -94,6 +101,8 @@ def _swap(results: Results, driver: Driver) -> dict[str, Any]:
     return {
         **_measure("permutation", effect.shift if effect else None),
         **_measure("mae_change", effect.mae_change if effect else None),
+        **_measure("share", effect.share if effect else None),
+        "between_series": driver.between,
         "tier": results.judgement.tier(driver.name),
         "permutation_by_step": effect and effect.by_step,
         "mae_change_by_step": effect and effect.mae_change_by_step,

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from reportgen.plan.fingerprints import hash_last_axis, powers
+from reportgen.plan.fingerprints import bends, hash_last_axis, powers, rounded
 from reportgen.results.common import Array, record
 
 MOSTLY = 0.5  # share of windows that must have a successor
 NEARLY_ALL = 0.98  # at which the search stops: each series' last window has none
+MIN_SHAPE = 8  # past steps: a shorter window's shape could match by chance
+SHAPE_RESOLUTION = 1 / 64
+CHUNK_CELLS = 2**22
 
 
 @record
@@ -14,32 +17,42 @@ class Chains:
     """Runs of windows in which each one's past continues the previous one's."""
 
     chain: Array  # (windows,) id
-    position: Array  # (windows,) place in the chain
+    position: Array  # (windows,) steps since the chain's first window
     stride: float  # usual number of steps from one window to the next
+    by_shape: bool  # the windows were each scaled on their own, so only their shapes continue each other
 
 
 def find_chains(past: Array) -> Chains | None:
     """None if most windows overlap no other."""
-    following, strides = _successors(hash_last_axis(past))
-    if np.mean(following >= 0) < MOSTLY:
-        return None
-    count = len(past)
-    chain, position = np.full(count, -1), np.zeros(count)
+    for by_shape in (False, True):
+        if by_shape and past.shape[1] < MIN_SHAPE:
+            break
+        parts = np.array_split(past, -(-past.size // CHUNK_CELLS)) if past.size > CHUNK_CELLS else [past]
+        steps = [hash_last_axis(rounded(bends(part), SHAPE_RESOLUTION) if by_shape else part) for part in parts]
+        following, strides = _successors(np.concatenate(steps), MIN_SHAPE - 4 if by_shape else 2)
+        if np.mean(following >= 0) >= MOSTLY:
+            return Chains(*_follow(following, strides), float(np.mean(strides[following >= 0])), by_shape)
+    return None
+
+
+def _follow(following: Array, strides: Array) -> tuple[Array, Array]:
+    count = len(following)
+    chain, position = np.full(count, -1), np.zeros(count, int)
     for start in np.argsort(np.isin(np.arange(count), following), kind="stable"):  # those with no predecessor first
         window, place = start, 0
         while window >= 0 and chain[window] < 0:
             chain[window], position[window] = start, place
-            window, place = following[window], place + 1
-    return Chains(chain, position, float(np.mean(strides[following >= 0])))
+            window, place = following[window], place + strides[window]
+    return chain, position
 
 
-def _successors(steps: Array) -> tuple[Array, Array]:
+def _successors(steps: Array, least_overlap: int) -> tuple[Array, Array]:
     """For each window, the one whose first steps are its last, or -1, and how many steps later that one starts."""
     count, lookback = steps.shape
     weights = powers(lookback)
     openings = np.cumsum(steps * weights, axis=1)  # column n is the hash of the first n + 1 steps
-    following, strides = np.full(count, -1), np.zeros(count)
-    shortest_overlap = max(2, lookback // 4)
+    following, strides = np.full(count, -1), np.zeros(count, int)
+    shortest_overlap = max(least_overlap, lookback // 4)
     for stride in range(1, lookback - shortest_overlap + 1):
         unlinked = np.flatnonzero(following < 0)
         if len(unlinked) <= (1 - NEARLY_ALL) * count:

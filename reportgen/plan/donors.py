@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.plan.series import Series
 from reportgen.results.common import Array, record
 
 MIN_SWAPS = 512
@@ -27,3 +28,10 @@ def among_audited(rows: Array, rng: np.random.Generator) -> Swaps:
         circle = rng.permutation(count)
         giver[circle] = np.roll(circle, 1)
     return Swaps(np.tile(np.arange(count), len(givers)), rows[givers.ravel()], givers.ravel())
+
+
+def within_series(rows: Array, order: Array, series: Series, rng: np.random.Generator) -> Swaps:
+    """Donors are any usable windows, since the audited ones may hold a series only once. `rows` follow `order`."""
+    receivers = np.tile(np.arange(len(rows)), -(-MIN_SWAPS // len(rows)))
+    donors, ranks = series.others(rows[receivers], rng), np.argsort(order)
+    return Swaps(receivers, donors, np.searchsorted(ranks[rows], ranks[donors]).clip(max=len(rows) - 1))

@@ -20,3 +20,15 @@ def hash_last_axis(values: Array) -> Array:
     """Of the bits of float32 values."""
     hashes = np.einsum("...f,f->...", values.view(np.uint32), powers(values.shape[-1]), dtype=np.uint64)
     return hashes ^ (hashes >> np.uint64(29))  # so that hashes of hashes are not linear in the values
+
+
+def bends(values: Array) -> Array:
+    """Each change along axis 1, as a share of itself and the one before. Shifting or scaling a window keeps these."""
+    changes = np.diff(values, axis=1)
+    sizes = np.abs(changes[:, 1:]) + np.abs(changes[:, :-1])
+    return np.divide(changes[:, 1:], sizes, out=np.zeros_like(sizes), where=sizes > 0)
+
+
+def rounded(values: Array, resolution: float) -> Array:
+    """Whole numbers, as float32, that rounding errors seldom change. The odd offset keeps 0 and 1/2 off the edges."""
+    return np.floor(values / resolution + 0.382).astype("f4") + np.float32(0)  # adding zero turns -0 into 0

@@ -6,16 +6,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.inputs.windows import Windows
-from reportgen.plan.donors import among_audited
+from reportgen.plan.donors import among_audited, within_series
+from reportgen.plan.groups import find_groups
 from reportgen.plan.pairs import sample_pairs
-from reportgen.plan.sampling import stratified
-from reportgen.plan.scale import Rows, TargetScale
-from reportgen.plan.timeline import arrange
+from reportgen.plan.rhythm import OwnPast, find_own_past, read_season, read_step
+from reportgen.plan.sampling import evenly, stratified
+from reportgen.plan.scale import Rows
+from reportgen.plan.series import Series
+from reportgen.plan.timeline import arrange, is_dated
+from reportgen.plan.track import Track
 from reportgen.probe.capabilities import batch_places
 from reportgen.results.common import Array, Feature, Inputs, Stream
-from reportgen.results.config import Config, Settings
+from reportgen.results.config import Config, Settings, Units
+from reportgen.results.data import Rhythm
 
 CHUNK_CELLS = 2**21  # input values handled at a time, which keeps memory flat
+MOST_LEVELS = 7
 
 
 class Plan:
@@ -29,17 +35,21 @@ class Plan:
         self.columns: dict[str, tuple[Stream, int]] = {
             name: (stream, column) for stream, names in windows.names.items() for column, name in enumerate(names)
         }
-        self.features = tuple(
-            Feature(name, stream, float(windows.inputs[stream][..., column].std(dtype="f8")))
-            for name, (stream, column) in self.columns.items()
-        )
-        self.scale = TargetScale(config.target, windows)
-        self.actual = self.scale.actual(settings.output_index)
+        self.series = Series(windows)
+        self.between = {name for name in self.columns if self.series.only_between(self.values_of(name))}
+        self.features = tuple(Feature(name, self.columns[name][0], self._deviation(name)) for name in self.columns)
+        self.found_groups = find_groups(windows, self.series, config.groups, config.thresholds.move_together)
+        self.groups = config.groups | self.found_groups
 
-        self.timeline = arrange(windows, horizon, config.step)
+        self.held_out = self._track_held_out()
+        self.timeline, self.scale, self.actual = self.held_out.timeline, self.held_out.scale, self.held_out.actual
+        self.rhythm, self.training = self._read_rhythm(), None if train is None else self._track_training(train)
+
         self.rows = self.timeline.order[stratified(len(windows), settings.windows, self.rng("sample"))]
         self.audited = windows.take(self.rows)
-        self.swaps = among_audited(self.rows, self.rng("swaps"))
+        self.swaps = self.swaps_between = among_audited(self.rows, self.rng("swaps"))
+        if self.series.several:
+            self.swaps = within_series(self.rows, self.timeline.order, self.series, self.rng("swaps within"))
         self.pairs = sample_pairs(len(self.rows), horizon, self.rng("pairs"), all_steps=settings.all_steps)
 
     def rng(self, purpose: str) -> np.random.Generator:
@@ -50,17 +60,49 @@ class Plan:
         """Some of the audited windows."""
         return {stream: values[rows] for stream, values in self.audited.items()}
 
-    def window_means(self, feature: str) -> Array:
-        """A feature's mean over time in each audited window."""
+    def values_of(self, feature: str) -> Array:
+        """In every usable window."""
         stream, column = self.columns[feature]
-        return self.audited[stream][..., column].reshape(len(self.rows), -1).mean(axis=1, dtype="f8")
+        return self.windows.inputs[stream][..., column]
 
-    def past_target(self, rows: Rows) -> Array | None:
-        """(windows, lookback): the target's own history in real units, if some input is known to hold it."""
-        if (name := self.config.target.past) is None:
+    def window_means(self, feature: str) -> Array:
+        return self.values_of(feature).reshape(len(self.windows), -1).mean(axis=1, dtype="f8")
+
+    def levels_of(self, feature: str) -> Array | None:
+        """The values of a flag or a code, in order. None for a measurement."""
+        values = self.values_of(feature)
+        if len(np.unique(values[:: -(-len(values) // 64)])) > MOST_LEVELS:  # which settles most without sorting all
             return None
-        past: Array = self.windows.inputs["dynamic"][rows, :, self.columns[name][1]].astype("f8")
-        return self.config.units_of(name).real(past)
+        return levels if len(levels := np.unique(values)) <= MOST_LEVELS else None
 
     def chunks(self, count: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
         return batch_places(count, int(np.clip(cells // self.cells, 8, 512)))
+
+    def _deviation(self, feature: str) -> float:
+        values = self.values_of(feature)
+        within = self.series.several and feature not in self.between
+        return float(self.series.deviations(values).mean() if within else values.std(dtype="f8"))
+
+    def _track_held_out(self) -> Track:
+        windows, config, output = self.windows, self.config, self.settings.output_index
+        timeline = arrange(windows, self.horizon, config.step)
+        declared = None if config.target.past is None else self.columns[config.target.past][1]
+        own_past = find_own_past(windows, timeline, output, declared)
+        if own_past and own_past.tick and not timeline.tick:
+            timeline = arrange(windows, self.horizon, config.step, own_past.tick)
+        if own_past is None and declared is not None:
+            own_past = OwnPast(declared, Units())
+        return Track(windows, timeline, config, output, own_past)
+
+    def _track_training(self, train: Windows) -> Track:
+        tick = self.timeline.tick if is_dated(train) == is_dated(self.windows) else None
+        timeline = arrange(train, self.horizon, self.config.step, tick)
+        return Track(train, timeline, self.config, self.settings.output_index, self.held_out.own_past)
+
+    def _read_rhythm(self) -> Rhythm:
+        own_past, step = self.held_out.own_past, self.config.step or read_step(self.windows, self.timeline)
+        if own_past is None:
+            return Rhythm(None, step, self.config.target.season)
+        past = self.held_out.scaled_past(evenly(len(self.windows), 256))
+        season = self.config.target.season or read_season(step, past)
+        return Rhythm(self.windows.names["dynamic"][own_past.column], step, season)

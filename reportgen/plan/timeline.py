@@ -3,18 +3,34 @@
 import numpy as np
 
 from reportgen.inputs.windows import Windows
-from reportgen.plan.chains import find_chains
+from reportgen.plan.chains import Chains, find_chains
 from reportgen.results.common import Array, record
-from reportgen.results.steps import step_seconds
+from reportgen.results.steps import YEAR, step_seconds
+
+ONE_RUN = 0.95  # share of the windows
+REGULAR = 0.95  # share of the windows whose times must agree on the length of a step
 
 
 @record
 class Timeline:
     order: Array  # window indices, series by series, oldest first
-    series: Array  # (windows,) code
+    series: Array  # (windows,) code of the series or, if the windows are undated, of the run that their values show
     time: Array | None  # (windows,) as numbers
     gap: float | None  # usual time between consecutive windows of a series
     reach: int  # consecutive windows that share data; 1 if none do
+    tick: float | None  # the time from one step to the next, if known
+    chains: Chains | None
+
+    def neighbours(self) -> tuple[Array, Array]:
+        """Windows, and the next one of each in its series."""
+        same = np.diff(self.series[self.order]) == 0
+        return self.order[:-1][same], self.order[1:][same]
+
+    def moments(self) -> Array | None:
+        """(windows,) numbers that grow with time, if the windows' order is known across all of them."""
+        if self.time is None and self.chains and np.bincount(self.series).max() >= ONE_RUN * len(self.series):
+            return self.chains.position.astype("f8")
+        return self.time
 
     def blocks_by_period(self, length: int) -> Array:
         """Series that cover the same dates share their weather and holidays, so they share their blocks."""
@@ -40,10 +56,9 @@ class Timeline:
         return len(np.unique(np.column_stack([self.time, blocks]), axis=0)) == len(np.unique(self.time))
 
 
-def arrange(windows: Windows, horizon: int, step: str | None) -> Timeline:
-    series = (
-        np.zeros(len(windows), int) if windows.series is None else np.unique(windows.series, return_inverse=True)[1]
-    )
+def arrange(windows: Windows, horizon: int, step: str | None, tick: float | None = None) -> Timeline:
+    """`tick` is the time between steps, if it is known otherwise than from `step`."""
+    series = series_codes(windows)
     time = None if windows.time is None else windows.time.astype("f8")
     chains = find_chains(windows.inputs["dynamic"])
     position = np.arange(len(windows)) if time is None else time
@@ -55,6 +70,40 @@ def arrange(windows: Windows, horizon: int, step: str | None) -> Timeline:
     if time is not None:
         gaps = np.diff(time[order])[np.diff(series[order]) == 0]
         gap = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else None
-    if gap and step and windows.time is not None and windows.time.dtype.kind == "M":
-        stride = gap / step_seconds(step)
-    return Timeline(order, series, time, gap, max(1, int(np.ceil((windows.lookback + horizon) / stride))))
+        if step and is_dated(windows):
+            tick = step_seconds(step)
+        elif chains and not tick:
+            tick = _tick_of_chains(chains, time)
+    if gap and tick:
+        stride = gap / tick
+    reach = max(1, int(np.ceil((windows.lookback + horizon) / stride)))
+    return Timeline(order, series, time, gap, reach, tick, chains)
+
+
+def series_codes(windows: Windows) -> Array:
+    return np.zeros(len(windows), int) if windows.series is None else np.unique(windows.series, return_inverse=True)[1]
+
+
+def is_dated(windows: Windows) -> bool:
+    return windows.time is not None and windows.time.dtype.kind == "M"
+
+
+def _tick_of_chains(chains: Chains, time: Array) -> float | None:
+    order = np.lexsort((chains.position, chains.chain))
+    same = np.diff(chains.chain[order]) == 0
+    return usual_tick(np.diff(time[order])[same] / np.diff(chains.position[order])[same])
+
+
+def usual_tick(lengths: Array) -> float | None:
+    """None unless nearly all agree, as those of working days do not. Months may differ by their few days."""
+    usual = float(np.median(lengths)) if len(lengths) else 0.0
+    if usual <= 0:
+        return None
+    month = YEAR // 12
+    if (
+        (months := round(usual / month))
+        and np.ptp(lengths)
+        and np.mean(np.abs(lengths / (months * month) - 1) < 0.1) >= REGULAR
+    ):
+        return months * month
+    return usual if np.mean(np.isclose(lengths, usual, rtol=1e-3)) >= REGULAR else None

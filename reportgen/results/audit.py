@@ -10,6 +10,8 @@ from reportgen.results.config import Config, Settings
 from reportgen.results.contrast import Contrast
 from reportgen.results.data import Data
 from reportgen.results.effects import Effects
+from reportgen.results.failures import Direction, Failures
+from reportgen.results.fairness import Fairness
 from reportgen.results.findings import Finding
 from reportgen.results.gaps import Capability, Gap
 from reportgen.results.heads import Heads
@@ -20,6 +22,7 @@ from reportgen.results.provenance import Provenance
 from reportgen.results.saliency import Saliency
 from reportgen.results.selection import Selection
 from reportgen.results.summary import Summary
+from reportgen.results.verdict import Verdict
 
 FORMAT = 2  # these dataclasses are the archive format: see docs/architecture.md before changing one
 
@@ -34,6 +37,9 @@ class Evidence:
     features: tuple[Feature, ...]
     effects: Effects
     data: Data
+    fairness: Fairness
+    failures: Failures | None  # None without a target, and in format 1
+    directions: tuple[Direction, ...]
     capture: Capture
     selection: Selection
     cross: tuple[Attention, ...]
@@ -78,6 +84,7 @@ class Results(Evidence):
     judgement: Judgement
     findings: tuple[Finding, ...]
     conclusion: Conclusion
+    verdict: Verdict
     first_format: int  # the archive format of the release that made the audit, which fixes what its checks meant
 
     def finding(self, check: str, subject: str | None = None) -> Finding:

@@ -11,6 +11,7 @@ Inputs = dict[Stream, Array]
 Tier = Literal["high", "moderate", "low"]
 STREAMS: tuple[Stream, ...] = ("static", "dynamic", "future")
 TIERS: tuple[Tier, ...] = ("high", "moderate", "low")
+LARGEST_RATIO = 999.0  # stands for any larger one, and for one over zero
 
 T = TypeVar("T")
 

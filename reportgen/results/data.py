@@ -24,6 +24,18 @@ class Counts:
     blocks: int  # nearly independent blocks among the audited windows
     enough: bool  # whether there are enough windows and blocks for intervals
     spans_dates: bool  # False if the period is so short that the intervals resample series instead
+    within_series: bool = False  # inputs that vary over time were swapped within their series
+    by_shape: bool = False  # the order of some undated windows was read from their shapes
+    unused_arrays: tuple[str, ...] = ()
+
+
+@record
+class Rhythm:
+    """As the config declares or, where it is silent, as the values show."""
+
+    past: str | None  # the input that holds the target's history
+    step: str | None
+    season: int | None
 
 
 @record
@@ -68,27 +80,30 @@ class Accuracy:
     cross_fitted: bool
     worst_series: tuple[SeriesAccuracy, ...]
     series_behind: int  # series on which the best baseline has the lower error
+    wape: float | None = None  # total error over total actual size
+    mase: float | None = None  # error over that of repeating the last season, or step, within the data
+
+
+@record
+class Band:
+    """The range between two quantiles, or all below a single one."""
+
+    low: float | None
+    high: float
+    coverage: Estimate
+    by_step: Array  # (horizon,) share of the actuals inside
+    p_by_step: Array  # that each step's share differs from the promised one by chance; NaN if windows are too few
+
+    @property
+    def promised(self) -> float:
+        return self.high - (self.low or 0)
 
 
 @record
 class Calibration:
     coverage: tuple[Estimate, ...]  # share of actuals at or below each quantile
     crossing: float  # share of forecasts whose quantiles are out of order
-
-
-@record
-class Drift:
-    feature: str
-    distance: float  # Wasserstein distance in training standard deviations
-    noise: float  # how far the audited mean may be off by sampling alone, in the same units
-    train_mean: float
-    mean: float
-
-
-@record
-class Leak:
-    r2: float
-    feature: str  # the future feature that is closest to the target
+    bands: tuple[Band, ...] = ()  # widest first
 
 
 @record
@@ -115,6 +130,4 @@ class Data:
     examples: tuple[Example, ...]
     accuracy: Accuracy | None
     calibration: Calibration | None
-    drift: tuple[Drift, ...] | None
-    leak: Leak | None
-    shared_with_train: int  # usable windows that are also training windows
+    rhythm: Rhythm

@@ -10,6 +10,12 @@ class Driver:
     name: str
     members: tuple[str, ...]  # empty for a single feature
     effect: Effect | None  # None if it is the same in every audited window
+    between: bool = False  # it differs only between series, so it was swapped between them
+    found: bool = False  # a group that was not declared: its members move together
+
+    @property
+    def strength(self) -> float:
+        return (self.effect.share or self.effect.shift).value if self.effect else 0.0
 
 
 @record
@@ -21,18 +27,19 @@ class LagBlock:
 
 @record
 class Effects:
-    spread: float
+    spread: float  # within a series, where there are several
     swaps: int
     features: tuple[Driver, ...]  # in the order of Results.features
     groups: tuple[Driver, ...]
     streams: dict[Stream, Effect | None]
     lags: tuple[LagBlock, ...]  # newest first
+    spread_between: float | None = None  # of forecasts of any two windows, where there are several series
 
     def drivers(self) -> list[Driver]:
-        """Groups and ungrouped features, strongest first, untestable last."""
+        """Groups and ungrouped features, strongest first; then those that tell series apart; then the untestable."""
         grouped = {member for group in self.groups for member in group.members}
         drivers = [*self.groups, *(feature for feature in self.features if feature.name not in grouped)]
-        return sorted(drivers, key=lambda driver: -driver.effect.shift.value if driver.effect else 1.0)
+        return sorted(drivers, key=lambda driver: (not driver.effect, driver.between, -driver.strength))
 
     def named(self, name: str) -> Driver:
         return next(driver for driver in (*self.features, *self.groups) if driver.name == name)

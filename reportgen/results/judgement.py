@@ -17,6 +17,8 @@ class LayerFlags:
     mean_hides_pattern: bool
     decisive: bool  # forcing it uniform has a high-tier effect, and clearly raises the error
     needed_heads: int  # whose removal matters
+    patterned_heads: tuple[int, ...] = ()  # from 0; format 1 judged whole layers only
+    faithful_heads: tuple[int, ...] = ()
 
 
 @record

@@ -9,3 +9,4 @@ class Saliency:
     features: tuple[Estimate | None, ...]  # in the order of Results.features; None without a gradient
     past: Array | None  # (lookback, dynamic features) mean |gradient|, oldest step first
     random_similarity: tuple[float, ...]  # cosine to the signed gradients, for each draw of random weights
+    undefined: tuple[str, ...] = ()  # features left out because their gradient is often NaN or infinite

@@ -21,6 +21,11 @@ TIME_UNITS = {
     "mo": TimeUnit("month", YEAR // 12),
     "y": TimeUnit("year", YEAR),
 }
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 BY_MONTHS = ("mo", "y")  # these follow the calendar, and have no fixed length
 
 
@@ -39,3 +44,9 @@ def write_step(seconds: int, *, by_months: bool = False) -> str:
     """In the largest unit that divides it."""
     units = [(code, unit.seconds) for code, unit in reversed(TIME_UNITS.items()) if (code in BY_MONTHS) == by_months]
     return next(f"{seconds // size}{code}" for code, size in units if seconds % size == 0)
+
+
+def calendar_season(seconds: float) -> int | None:
+    """How many steps of that length the calendar's next longer cycle has."""
+    steps = round((DAY if seconds < DAY else WEEK if seconds < WEEK else YEAR) / seconds)
+    return steps if steps > 1 else None

@@ -23,6 +23,18 @@ class Thresholds:
     forecast_variation: float = 0.01
     significance: float = 0.05
     contrast_distance: float = 0.02
+    shared_targets: float = 0.02
+    leak_residual: float = 0.05
+    generalisation_gap: float = 1.6
+    echo: float = 0.2
+    weak_spot: float = 1.75
+    slice_bias: float = 0.75
+    error_growth: float = 1.5
+    impossible: float = 0.01
+    against_direction: float = 0.2
+    move_together: float = 0.9
+    carried: float = 0.02
+    faithful_ratio: float = 1.5
 
 
 # These define words, or allow for chance, and are the same in every audit.
@@ -31,5 +43,11 @@ HIDDEN_BY_MEAN = 4  # times less uneven that the averaged map is, when it hides 
 CLEARLY_LARGER = 2  # times: one input's effect beside another's, or one step's
 STEP_NOISE = 3  # standard errors: the extremes of many steps differ by chance alone
 UNEVEN_WEIGHT = 1.5  # times an even share of the selection weight
-MIN_BIAS_VECTORS = 4  # fewer can be zero by design
+MIN_BIAS_VECTORS = 2  # a single one can be zero by design
+MOSTLY_IN_INPUTS = 0.5  # of the test's targets, when training and test windows alternate in time
+EXACT_SUM = 0.2  # of `leak_residual`, for sums that draw on the past, which honest inputs come nearer to
+MATERIAL_EXCESS = 1.25  # times the other slices' error, before allowing for the naive forecast's
+MOST_WEAK_SPOTS = 12
+FAINT_RESPONSE = 0.1  # of `matters`
+LESSER_HEAD = 0.1  # of the effect of the layer's strongest head
 NEAR_MEDIAN = 0.11

@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from reportgen.measure.baselines import forecast_baselines
+from reportgen.inputs.windows import Windows
 from reportgen.measure.forecasts import Forecasts
 from reportgen.plan.plan import Plan
+from reportgen.plan.timeline import series_codes
+from reportgen.plan.track import Track
+from reportgen.probe.capabilities import batch_places
 from reportgen.results.common import Array
-from reportgen.results.data import Accuracy, Baseline, Calibration, SeriesAccuracy
+from reportgen.results.data import Accuracy, Baseline, SeriesAccuracy
+from reportgen.results.privacy import SEVERAL
 from reportgen.summarise.scope import Scope
 
 LISTED_SERIES = 12
 
 
-def summarise_accuracy(plan: Plan, own: Forecasts, scope: Scope) -> Accuracy | None:
+def summarise_accuracy(
+    plan: Plan, own: Forecasts, forecasts: dict[str, Array], cross_fitted: bool, scope: Scope
+) -> Accuracy | None:
     if plan.actual is None or own.errors is None or own.window_mae is None:
         return None
     mean, mae, bias = scope.mean, own.window_mae, own.errors.mean(axis=1)
-    forecasts, cross_fitted = forecast_baselines(plan, plan.actual, scope.blocks)
     baselines, maes = [], {}
     for name, forecast in forecasts.items():
         errors = np.abs(forecast - plan.actual)
@@ -31,8 +36,12 @@ def summarise_accuracy(plan: Plan, own: Forecasts, scope: Scope) -> Accuracy | N
         by_step=np.abs(own.errors).mean(axis=0),
         baselines=tuple(baselines),
         cross_fitted=cross_fitted,
-        worst_series=tuple(series[:LISTED_SERIES]),
+        worst_series=tuple(
+            [row for row in series if plan.config.include_windows or row.windows >= SEVERAL][:LISTED_SERIES]
+        ),
         series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in series),
+        wape=float(mae.mean() / size) if (size := np.abs(plan.actual).mean()) else None,
+        mase=_mase(plan, mae),
     )
 
 
@@ -50,12 +59,34 @@ def _by_series(plan: Plan, mae: Array, bias: Array, baseline_mae: Array | None) 
     return sorted(rows, key=lambda row: -row.mae)
 
 
-def summarise_calibration(plan: Plan, own: Forecasts, scope: Scope) -> Calibration | None:
-    levels, forecasts = own.layout.quantiles, own.quantiles
-    if not levels or plan.actual is None:
-        return None
-    below, tied = (compare(plan.actual[:, :, None], forecasts).mean(axis=1) for compare in (np.less, np.equal))
-    # Ties, as at a floor of zero, may count on either side.
-    covered = below + tied * np.clip((levels - below.mean(axis=0)) / tied.mean(axis=0).clip(1e-12), 0, 1)
-    crossing = (np.diff(forecasts[:, :, np.argsort(levels)], axis=2) < 0).any(axis=2).mean()
-    return Calibration(tuple(scope.mean(column, 0, 1) for column in covered.T), float(crossing))
+def _mase(plan: Plan, mae: Array) -> float | None:
+    """Each series is scaled by its own seasonal change, in training if it was there, and the windows are averaged."""
+    scales = _seasonal_changes(plan, plan.held_out)
+    if plan.training and (plan.training.windows.series is None) == (plan.windows.series is None):
+        scales |= _seasonal_changes(plan, plan.training)
+    names, codes = _names_and_codes(plan.windows)
+    own = np.array([scales.get(name, 0.0) for name in names])[codes]
+    return float(np.mean(mae[own > 0] / own[own > 0])) if own.any() else None
+
+
+def _names_and_codes(windows: Windows) -> tuple[list[str], Array]:
+    return [""] if windows.series is None else np.unique(windows.series).tolist(), series_codes(windows)
+
+
+def _seasonal_changes(plan: Plan, track: Track) -> dict[str, float]:
+    """By series, the mean change of the target over one season or, if the windows hold none, over one step."""
+    names, codes = _names_and_codes(track.windows)
+    changes = np.empty(len(codes))
+    for rows in batch_places(len(codes), 8192):
+        known = [
+            part
+            for part in (track.real_past(rows), None if track.actual is None else track.actual[rows])
+            if part is not None
+        ]
+        if sum(part.shape[1] for part in known) < 2:
+            return {}
+        values = np.hstack(known)
+        lag = season if (season := plan.rhythm.season) and season < values.shape[1] else 1
+        changes[rows] = np.abs(values[:, lag:] - values[:, :-lag]).mean(axis=1)
+    means = np.bincount(codes, changes) / np.bincount(codes)
+    return {name: float(mean) for name, mean in zip(names, means, strict=True) if mean}

@@ -10,7 +10,7 @@ from reportgen.summarise.scope import Scope
 NEIGHBOURHOOD = 1
 
 
-def summarise_attention(measured: Measurements, n: int, scope: Scope) -> Attention:
+def summarise_attention(measured: Measurements, n: int, scope: Scope, *, private: bool) -> Attention:
     totals = measured.readings.maps[n]
     layer, mean, even = totals.layer, totals.mean(), totals.even()
     own = float(totals.entropy_over(None))
@@ -24,8 +24,9 @@ def summarise_attention(measured: Measurements, n: int, scope: Scope) -> Attenti
         entropy_of_mean=None if np.isnan(own) else float(entropy(mean).sum() / entropy(even).sum()),
         top_weight=totals.top_weight(),
         mean=mean.astype("f4"),
-        example=measured.readings.examples[n],
+        example=None if private else measured.readings.examples[n],
         locality=locality,
         symmetry=totals.symmetry(),
         uniform=scope.effect(measured.gated[n].uniform) if measured.gated else None,
+        grafted=scope.effect(measured.gated[n].grafted) if measured.gated else None,
     )

@@ -27,7 +27,7 @@ class Bootstrap:
         draws = rng.multinomial(self.count, np.full(self.count, 1 / self.count), DRAWS)
         self._weights = draws / (draws @ np.bincount(self._blocks))[:, None]
         # With few blocks, plain percentiles are too narrow, as a normal interval is beside Student's.
-        freedom = max(effective - 1, 1)
+        freedom = self._freedom = max(effective - 1, 1)
         self._widen = special.stdtrit(freedom, 0.975) / special.ndtri(0.975) * np.sqrt((freedom + 1) / freedom)
 
     def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
@@ -38,3 +38,10 @@ class Bootstrap:
         percentiles = np.percentile(self._weights @ np.bincount(self._blocks, values), [2.5, 97.5])
         low, high = np.clip(mean + (percentiles - mean) * self._widen, floor, ceiling)
         return Estimate(mean, min(float(low), mean), max(float(high), mean))
+
+    def p_value(self, values: Array, expected: float) -> float:
+        """Two-sided, for a mean as far from `expected`. NaN if there are too few blocks."""
+        if not self.enough:
+            return np.nan
+        error = np.std(self._weights @ np.bincount(self._blocks, values)) * np.sqrt(1 + 1 / self._freedom)
+        return float(2 * special.stdtr(self._freedom, -abs(values.mean() - expected) / max(error, 1e-12)))

@@ -26,10 +26,16 @@ def summarise_contrast(plan: Plan, quarters: Quarters, maps: QuarterMaps | None,
 
 
 def _feature_gaps(plan: Plan, quarters: Quarters, scope: Scope) -> tuple[FeatureGap, ...]:
-    means = np.column_stack([plan.window_means(name) for name in plan.columns])
+    every = [plan.window_means(name) for name in plan.columns]
+    means = np.column_stack(every)[plan.rows]
+    within = (
+        np.column_stack([plan.series.standardised(column) for column in every])[plan.rows]
+        if plan.series.several
+        else means
+    )
     # A whole day of hour_sin averages to the same number in every window, give or take rounding.
-    varies = (means.std(axis=0) > 1e-4 * np.array([f.deviation for f in plan.features])) & (np.ptp(means, axis=0) > 0)
-    gaps = quarters.contrasts @ ((means - means.mean(axis=0)) / np.where(varies, means.std(axis=0), np.inf))
+    varies = (means.std(axis=0) > 1e-4 * np.array([f.deviation for f in plan.features])) & (np.ptp(within, axis=0) > 0)
+    gaps = quarters.contrasts @ ((within - within.mean(axis=0)) / np.where(varies, within.std(axis=0), np.inf))
     largest = np.abs(gaps).max(axis=1)  # judging each feature by the largest allows for looking at many
     found = []
     for name, column, gap, shown in zip(plan.columns, means.T, gaps[0], varies, strict=True):

@@ -1,5 +1,6 @@
 """Every section's summary, over all the windows."""
 
+from reportgen.measure.baselines import forecast_baselines
 from reportgen.measure.measurements import Measurements
 from reportgen.plan.plan import Plan
 from reportgen.results import Evidence
@@ -7,10 +8,13 @@ from reportgen.results.capture import Capture
 from reportgen.results.data import History
 from reportgen.results.horizon import Horizon
 from reportgen.results.provenance import Provenance
+from reportgen.summarise.accuracy import summarise_accuracy
 from reportgen.summarise.attention import summarise_attention
 from reportgen.summarise.contrast import summarise_contrast
 from reportgen.summarise.data import summarise_data
 from reportgen.summarise.effects import summarise_effects
+from reportgen.summarise.failures import summarise_directions, summarise_failures
+from reportgen.summarise.fairness import summarise_fairness
 from reportgen.summarise.heads import summarise_heads
 from reportgen.summarise.integrated import summarise_integrated
 from reportgen.summarise.saliency import summarise_saliency
@@ -22,11 +26,13 @@ from reportgen.summarise.summary import summarise_methods
 def summarise(plan: Plan, measured: Measurements, history: History | None, provenance: Provenance) -> Evidence:
     scope, readings, quarters = Scope(plan, measured.forecasts), measured.readings, measured.quarters
     layers = range(len(readings.maps))
-    attention = [summarise_attention(measured, n, scope) for n in layers]
+    attention = [summarise_attention(measured, n, scope, private=not plan.config.include_windows) for n in layers]
     main = None if measured.main_layer is None else readings.maps[measured.main_layer]
     effects = summarise_effects(plan, measured.swaps, scope)
     saliency = summarise_saliency(plan, measured, scope)
     integrated = summarise_integrated(plan, measured, effects, scope)
+    baselines, cross_fitted = ({}, False) if plan.actual is None else forecast_baselines(plan, scope.blocks)
+    accuracy = summarise_accuracy(plan, measured.forecasts, baselines, cross_fitted, scope)
     real_per_unit = plan.scale.slope(measured.forecasts.values[:1], slice(1)).max()
     return Evidence(
         provenance=provenance,
@@ -34,7 +40,10 @@ def summarise(plan: Plan, measured: Measurements, history: History | None, prove
         settings=plan.settings,
         features=plan.features,
         effects=effects,
-        data=summarise_data(plan, measured, scope, history),
+        data=summarise_data(plan, measured, accuracy, scope, history),
+        fairness=summarise_fairness(plan, measured, scope),
+        failures=summarise_failures(plan, measured.forecasts, baselines, effects),
+        directions=summarise_directions(plan, measured.rises, scope),
         capture=Capture(
             layers=tuple(totals.layer for totals in readings.maps),
             selection_shapes=readings.selection_shapes,

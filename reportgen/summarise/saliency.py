@@ -17,6 +17,7 @@ def summarise_saliency(plan: Plan, measured: Measurements, scope: Scope) -> Sali
         features=scope.pair_means(slopes.by_pair, slopes.measurable),
         past=measurable_past(plan, slopes.past, slopes.measurable),
         random_similarity=measured.random_similarity,
+        undefined=tuple(name for name, often in zip(plan.columns, slopes.undefined, strict=True) if often),
     )
 
 

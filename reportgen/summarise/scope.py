@@ -5,9 +5,12 @@ import numpy as np
 from reportgen.measure.forecasts import Forecasts
 from reportgen.measure.shifts import Shift
 from reportgen.plan.plan import Plan
+from reportgen.plan.sampling import evenly
 from reportgen.results.common import Array, Effect, Estimate
 from reportgen.summarise.blocks import cut
 from reportgen.summarise.bootstrap import Bootstrap
+
+SPREAD_WINDOWS = 512  # of one series
 
 
 class Scope:
@@ -21,11 +24,26 @@ class Scope:
         self._over_usable = Bootstrap(self.blocks[self._usable], plan.rng("usable"))
         self._over_audited = Bootstrap(self.blocks[rows], plan.rng("audited"))
         self.block_count, self.enough = self._over_audited.count, self._over_audited.enough
-        self.spread = mean_difference(forecasts.point[rows])
+        self.spread = self.spread_between = mean_difference(forecasts.point[rows])
+        self._spreads = np.full(len(plan.rows), self.spread)
+        if plan.series.several:
+            codes, back = np.unique(plan.series.codes[plan.rows], return_inverse=True)
+            samples = (own[evenly(len(own), SPREAD_WINDOWS)] for own in map(plan.series.rows, codes))
+            self._spreads = np.array([mean_difference(forecasts.point[sample]) for sample in samples])[back]
+            self.spread = float(self._spreads[self._audited].mean())
+
+    def over_own_spread(self, values: Array, rows: Array | slice = slice(None), *, between: bool = False) -> Array:
+        """`values` are of those audited windows. A series whose forecast never varies is left out."""
+        spreads = np.full_like(self._spreads, self.spread_between) if between else self._spreads
+        varying = spreads > 0
+        return values / np.where(varying, spreads * varying[self._audited].mean().clip(1e-9), np.inf)[rows]
 
     def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
         """`values` has one number for each usable window."""
         return self._over_usable.mean(values[self._usable], floor, ceiling)
+
+    def p_value(self, values: Array, expected: float) -> float:
+        return self._over_usable.p_value(values[self._usable], expected)
 
     def audited_mean(self, values: Array, floor: float = -np.inf) -> Estimate:
         """`values` has one number for each audited window."""
@@ -50,13 +68,16 @@ class Scope:
             by_window += given - given[self._audited].mean()
         return self.audited_mean(by_window, floor)
 
-    def effect(self, shift: Shift) -> Effect:
+    def effect(self, shift: Shift, *, between: bool = False) -> Effect:
         """Of the explained forecast. Values by step are kept as totals, so they are always over all windows."""
         explained = self._layout.explained
         size, by_step = self.trial_mean(shift, explained(shift.size), floor=0), explained(shift.size_by_step)
+        shares = self.over_own_spread(explained(shift.size), shift.rows, between=between)
         return Effect(
             shift=size,
-            share=size.times(1 / self.spread) if self.spread else None,
+            share=self.trial_mean(shift, shares, floor=0)
+            if (self.spread_between if between else self.spread)
+            else None,
             mae_change=None if shift.harm is None else self.trial_mean(shift, explained(shift.harm)),
             by_step=by_step,
             by_step_error=np.sqrt((explained(shift.square_by_step) - by_step**2).clip(0) / len(self._audited)),

@@ -8,12 +8,12 @@ from reportgen.results.summary import Summary
 
 
 def summarise_methods(plan: Plan, effects: Effects, saliency: Saliency, integrated: Integrated) -> Summary:
-    """Shares are of the features that all three can measure."""
+    """Shares are of the features that all three can measure within a series."""
     scores: dict[str, dict[str, float]] = {"saliency": {}, "integrated": {}, "permutation": {}}
     for feature, driver, slope, attribution in zip(
         plan.features, effects.features, saliency.features, integrated.features, strict=True
     ):
-        if driver.effect and slope and attribution:
+        if driver.effect and not driver.between and slope and attribution:
             scores["saliency"][feature.name] = slope.value * feature.deviation
             scores["integrated"][feature.name] = attribution.value
             scores["permutation"][feature.name] = driver.effect.shift.value

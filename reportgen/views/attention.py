@@ -7,7 +7,8 @@ import numpy as np
 from reportgen.results import Results
 from reportgen.results.attention import Attention
 from reportgen.results.common import Array, record
-from reportgen.results.findings import Status
+from reportgen.results.findings import Finding, Status
+from reportgen.results.heads import Pointing
 from reportgen.results.judgement import LayerFlags
 from reportgen.results.model import Layer
 
@@ -19,14 +20,21 @@ class LayerView:
     layer: Layer
     studied: Attention
     flags: LayerFlags
+    least_evenness: float | None  # which `pattern` was judged on
     pattern: Status
     matters: Status
+    faithful: Finding | None  # None in an audit from before the check
+    patterned_heads: list[int]  # from 1
+    faithful_heads: list[int]
+    only_some_patterned: bool
+    pointing: Pointing | None  # the test of steps that decided it
     harm: Literal["adds", "lowers", "unclear"] | None  # what forcing it uniform does to the error, if it matters
 
 
 @record
 class HeadGrid:
     layer: Layer
+    heads: list[int]  # from 1
     ratios: Array  # (heads, rows, keys)
     lowest: float
     highest: float
@@ -46,7 +54,23 @@ def layer_view(results: Results, studied: Attention) -> LayerView:
     harm: Literal["adds", "lowers", "unclear"] | None = None
     if change and change.low is not None:
         harm = "adds" if change.low > 0 else "lowers" if change.bounds()[1] < 0 else "unclear"
-    return LayerView(studied.layer, studied, results.judgement.layers[name], pattern, matters, harm)
+    flags = results.judgement.layers[name]
+    faithful = next((f for f in results.findings if (f.check, f.subject) == ("attention-faithful", name)), None)
+    tests = results.heads_of(name).pointing if faithful and faithful.reason == "steps" else ()
+    return LayerView(
+        layer=studied.layer,
+        studied=studied,
+        flags=flags,
+        least_evenness=results.finding("attention-has-pattern", name).value,
+        pattern=pattern,
+        matters=matters,
+        faithful=faithful,
+        patterned_heads=[head + 1 for head in flags.patterned_heads],
+        faithful_heads=[head + 1 for head in flags.faithful_heads],
+        only_some_patterned=0 < len(flags.patterned_heads) < studied.layer.heads,
+        pointing=min(tests, key=lambda t: abs(t.ratio - (faithful.value or 0 if faithful else 0)), default=None),
+        harm=harm,
+    )
 
 
 def relative(layer: Layer, weights: Array) -> Array:
@@ -54,9 +78,18 @@ def relative(layer: Layer, weights: Array) -> Array:
     return weights * np.reshape(layer.visible_keys or layer.keys, (-1, 1))
 
 
-def head_grid(layer: Layer, maps: Array) -> HeadGrid:
-    ratios = relative(layer, maps[:MOST_HEADS])
-    return HeadGrid(layer, ratios, float(ratios.min()), float(ratios.max()), layer.heads > MOST_HEADS)
+def single_window(results: Results, studied: Attention) -> Array | None:
+    """A format-1 archive holds it even where its owner asked for no single windows."""
+    return studied.example if results.config.include_windows else None
+
+
+def head_grid(results: Results, layer: Layer, maps: Array) -> HeadGrid:
+    """Of many heads, the least even."""
+    heads = np.sort(np.argsort(results.heads_of(layer.name).entropy, kind="stable")[:MOST_HEADS])
+    ratios = relative(layer, maps[heads])
+    return HeadGrid(
+        layer, (heads + 1).tolist(), ratios, float(ratios.min()), float(ratios.max()), layer.heads > MOST_HEADS
+    )
 
 
 def row_profiles(studied: Attention, most: int) -> RowProfiles:

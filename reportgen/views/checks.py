@@ -21,12 +21,18 @@ class Outcome:
     reason: str | None
 
     @property
+    def key(self) -> str:
+        """Under which the templates may have words for this very condition."""
+        return f"{self.check}:{self.reason}"
+
+    @property
     def wordy(self) -> bool:
         return sum(map(len, self.subjects)) > 36
 
 
 def _outcome(found: list[Finding]) -> Outcome:
-    first, values = found[0], [finding.value for finding in found if finding.value is not None]
+    first = found[0]  # a check may have several conditions, whose values are of different kinds
+    values = [finding.value for finding in found if finding.value is not None and finding.reason == first.reason]
     subjects = [finding.subject for finding in found if finding.subject]
     if first.check == "vsn-agrees":
         subjects = [STREAM_WORDS[stream] for stream in subjects]

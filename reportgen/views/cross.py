@@ -3,7 +3,16 @@
 from reportgen.results import Results
 from reportgen.results.attention import Attention
 from reportgen.results.common import Array, record
-from reportgen.views.attention import HeadGrid, LayerView, RowProfiles, head_grid, layer_view, relative, row_profiles
+from reportgen.views.attention import (
+    HeadGrid,
+    LayerView,
+    RowProfiles,
+    head_grid,
+    layer_view,
+    relative,
+    row_profiles,
+    single_window,
+)
 
 MOST_LAYERS = 3
 
@@ -11,7 +20,8 @@ MOST_LAYERS = 3
 @record
 class CrossMaps:
     even_share: float
-    window: HeadGrid
+    window: HeadGrid  # or, if single windows are private, the mean
+    of_one_window: bool
     window_peak: int  # the key with the most weight
     mean: Array  # (rows, keys) ratios, over windows and heads
     chosen_rows: RowProfiles
@@ -29,17 +39,23 @@ class CrossView:
 
 def cross_view(results: Results) -> CrossView:
     layers = [layer_view(results, studied) for studied in results.cross]
-    shown = [(view, None if view.studied.entropy is None else _maps(view.studied)) for view in layers[:MOST_LAYERS]]
+    shown = [
+        (view, None if view.studied.entropy is None else _maps(results, view.studied)) for view in layers[:MOST_LAYERS]
+    ]
     return CrossView(layers, shown, len(layers) > 1)
 
 
-def _maps(studied: Attention) -> CrossMaps:
-    layer = studied.layer
-    window, mean = head_grid(layer, studied.example), relative(layer, studied.mean.mean(axis=0))
+def _maps(results: Results, studied: Attention) -> CrossMaps:
+    layer, single = studied.layer, single_window(results, studied)
+    window, mean = (
+        head_grid(results, layer, studied.mean if single is None else single),
+        relative(layer, studied.mean.mean(axis=0)),
+    )
     by_key = mean.mean(axis=0)
     return CrossMaps(
         even_share=1 / layer.keys,
         window=window,
+        of_one_window=single is not None,
         window_peak=int(window.ratios.mean(axis=(0, 1)).argmax()),
         mean=mean,
         chosen_rows=row_profiles(studied, 4),

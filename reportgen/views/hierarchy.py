@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.results import Results
 from reportgen.results.common import record
-from reportgen.views.attention import HeadGrid, LayerView, head_grid, layer_view, uniform_size
+from reportgen.views.attention import HeadGrid, LayerView, head_grid, layer_view, single_window, uniform_size
 
 MOST_LAYERS = 6
 
@@ -50,7 +50,7 @@ def hierarchy_view(results: Results) -> HierarchyView:
 
 
 def _drawn(results: Results, number: int, view: LayerView) -> DrawnLayer:
-    studied, single = view.studied, view.flags.mean_hides_pattern
+    studied, single = view.studied, single_window(results, view.studied) if view.flags.mean_hides_pattern else None
     by_head = np.nan_to_num(results.heads_of(view.layer.name).entropy, nan=1)
-    grid = head_grid(view.layer, studied.example if single else studied.mean)
-    return DrawnLayer(number, view, grid, single, int(by_head.argmin()) + 1, float(by_head.min()))
+    grid = head_grid(results, view.layer, studied.mean if single is None else single)
+    return DrawnLayer(number, view, grid, single is not None, int(by_head.argmin()) + 1, float(by_head.min()))

@@ -12,6 +12,11 @@ Scale = tuple[Array, str]  # evenly spaced values, and the axis title
 
 BASELINES = {
     "step-mean": "the average",
+    "step-median": "the median",
+    "series-median": "each series’ median",
+    "last-week": "repeating last week",
+    "last-year": "repeating last year",
+    "trees": "boosted trees",
     "persistence": "repeating the last value",
     "seasonal": "repeating the last season",
     "ridge": "linear regression on all inputs",
@@ -29,7 +34,12 @@ POSITION_TITLES = {
 
 class Labels:
     def __init__(self, results: Results) -> None:
-        self._step, self._lookback, self._horizon = results.config.step, results.data.lookback, results.data.horizon
+        self._step, self._lookback, self._horizon = (
+            results.data.rhythm.step,
+            results.data.lookback,
+            results.data.horizon,
+        )
+        self._season = results.data.rhythm.season
         drivers = (*results.effects.features, *results.effects.groups)
         self._numbers = {driver.name: n for n, driver in enumerate(drivers, 1)}
         self.unit = self.text(results.config.target.unit, 16) or "units"
@@ -42,6 +52,15 @@ class Labels:
         if (short := self.text(name, width)) == name or name not in self._numbers:
             return short
         return f"{self.text(name, width - 4)} #{self._numbers[name]}"
+
+    def baseline_title(self, name: str) -> str:
+        words = self.baseline(name)
+        return words[0].upper() + words[1:]
+
+    def baseline(self, name: str) -> str:
+        if name == "seasonal" and self._season:
+            return f"repeating the last {self.duration(self._season)}"
+        return BASELINES.get(name) or f"the challenger {self.text(name, 20)}"
 
     def duration(self, steps: int, until: int | None = None) -> str:
         return durations.duration(self._step, steps, until)

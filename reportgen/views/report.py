@@ -4,6 +4,8 @@ from reportgen.results import Results
 from reportgen.views.contrast import contrast_view
 from reportgen.views.cross import cross_view
 from reportgen.views.data import data_view
+from reportgen.views.failures import failures_view
+from reportgen.views.fairness import fairness_view
 from reportgen.views.front import front_view
 from reportgen.views.heads import heads_view
 from reportgen.views.hierarchy import hierarchy_view
@@ -22,9 +24,12 @@ class Report:
         self.lookback, self.horizon_steps = results.data.lookback, results.data.horizon
         self.scored, self.has_attention = results.data.accuracy is not None, bool(results.attention)
         self.gaps, self.conclusion, self.first_format = results.gaps, results.conclusion, results.first_format
+        self.verdict, self.spread_between = results.verdict, results.effects.spread_between
 
         self.front = front_view(results)
         self.data = data_view(results)
+        self.fairness = fairness_view(results)
+        self.failures = failures_view(results)
         self.capture = results.capture
         self.selection = selection_view(results)
         self.cross = cross_view(results)

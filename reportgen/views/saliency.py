@@ -21,6 +21,7 @@ class ByLag:
 class SaliencyView:
     top: Leader | None
     blind: list[str]  # without a gradient
+    undefined: tuple[str, ...]
     constant: list[str]
     learned: Finding
     by_stream: dict[Stream, Leader]
@@ -35,7 +36,8 @@ def saliency_view(results: Results) -> SaliencyView:
     top = leader(results, scaled)
     return SaliencyView(
         top=top,
-        blind=results.without(scaled),
+        blind=[name for name in results.without(scaled) if name not in results.saliency.undefined],
+        undefined=results.saliency.undefined,
         constant=[feature.name for feature in results.features if not feature.deviation],
         learned=results.finding("depends-on-weights"),
         by_stream={stream: found for stream in results.effects.streams if (found := leader(results, scaled, stream))},

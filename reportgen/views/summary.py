@@ -8,7 +8,7 @@ from reportgen.results.effects import Driver
 from reportgen.results.findings import Finding, Status
 from reportgen.results.judgement import Dissent
 from reportgen.results.selection import Weight
-from reportgen.views.checks import Outcome, subjects, unmade
+from reportgen.views.checks import Outcome, outcomes, subjects, unmade
 from reportgen.views.features import tier_range
 
 MOST_SPOKES = 7
@@ -41,6 +41,9 @@ class SummaryView:
     shares: dict[str, list[float]]  # by method, then spoke
     features: list[InputRow]
     groups: list[InputRow]
+    firsts: dict[str, str]  # the feature that each method ranks highest
+    one_first: bool
+    made: list[Outcome]
     unmade: list[Outcome]
 
 
@@ -50,6 +53,8 @@ def summary_view(results: Results) -> SummaryView:
     heaviest = {weight.stream: weight for weight in sorted(weights.values(), key=lambda weight: weight.mean)}
     spokes = sorted(shares.get("permutation", ()), key=lambda name: -max(found[name] for found in shares.values()))
     spokes = spokes[:MOST_SPOKES] if len(spokes) >= FEWEST_SPOKES else []
+
+    firsts = {method: max(found, key=found.__getitem__) for method, found in shares.items()}
 
     def rated(number: int, driver: Driver) -> tuple[int, Driver, list[str], Tier | None, Status | None]:
         expected = results.config.expect.get(driver.name)
@@ -74,5 +79,8 @@ def summary_view(results: Results) -> SummaryView:
             for n, (feature, driver, slope, attribution) in enumerate(measures, 1)
         ],
         groups=[InputRow(*rated(n, group)) for n, group in enumerate(effects.groups, len(effects.features) + 1)],
+        firsts=firsts,
+        one_first=len(set(firsts.values())) == 1,
+        made=outcomes(results, "fail", "warn", "pass"),
         unmade=unmade(results),
     )

@@ -14,6 +14,14 @@ from reportgen.results.common import Estimate
 from reportgen.workflows.audit import audit
 
 TOLERANCE = 0.01  # of the largest value of the same kind
+REDEFINED_SINCE_1 = {
+    *("held-out", "target-leak", "drift", "weights-trained", "forecast-varies", "beats-baseline"),
+    *("quantiles-calibrated", "attention-has-pattern", "heads-differ", "vsn-agrees", "depends-on-weights"),
+}
+ACROSS_SERIES = {
+    *("swap effect", "attribution", "uses-history", "attention-matters", "methods-agree", "expectations-met"),
+    *("uniform shift", "ig-complete"),
+}
 
 
 def mismatched_sources(results: Results, model: Path | None, data: Path | None, train: Path | None) -> Iterator[str]:
@@ -25,29 +33,41 @@ def mismatched_sources(results: Results, model: Path | None, data: Path | None, 
             yield f"The windows in {path} are not this audit's {role} data."
 
 
-def redefined(results: Results) -> list[str]:
+def redefined(results: Results, again: Results) -> list[str]:
     """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
-    return []
+    if results.first_format > 1:
+        return []
+    changed = set(REDEFINED_SINCE_1)
+    if again.data.counts.within_series:
+        changed |= ACROSS_SERIES
+    if again.data.counts.by_shape:  # the windows are now put in order, so others are sampled
+        changed |= {*ACROSS_SERIES, "selection weight", "saliency", "entropy", "ig-complete", "baseline error"}
+    if results.data.accuracy and results.data.accuracy.cross_fitted:
+        changed.add("baseline error")
+    return sorted(changed)
 
 
-def mismatched_numbers(
+def recompute(
     results: Results, model: Path | None, data: Path | None, train: Path | None, progress: Progress
-) -> Iterator[str]:
-    """Run the audit again with its own config and settings, and name what does not reproduce."""
+) -> Results:
+    """The audit again, with its own config and settings."""
     if not model or not data:
         raise InputError("Recomputing needs the model and the data. Add --model and --data.")
     options: dict[str, Any] = asdict(results.settings) | {"windows": results.settings.windows or "all"}
-    again = audit(model, data, train, config=asdict(results.config), progress=progress, **options)
+    return audit(model, data, train, config=asdict(results.config), progress=progress, **options)
+
+
+def mismatched_numbers(results: Results, again: Results) -> Iterator[str]:
     # Without the training data, whatever was derived from it is out of reach.
-    complete = bool(train) or results.provenance.train is None
-    skipped = redefined(results)
+    complete = again.provenance.train is not None or results.provenance.train is None
+    skipped = redefined(results, again)
     stored, fresh = (_numbers(found, complete) for found in (results, again))
     for kind, values in stored.items():
         if kind in skipped:
             continue
         rounding = 1e-5 * (1 if kind in ("selection weight", "entropy") else results.effects.spread)
         slack = TOLERANCE * max((abs(value) for value in values.values() if value), default=0) + rounding
-        for subject in values | fresh[kind]:
+        for subject in values if results.first_format == 1 else values | fresh[kind]:
             old, new = values.get(subject), fresh[kind].get(subject)
             if (old is None) != (new is None) or abs((old or 0) - (new or 0)) > slack:
                 was, now = ("absent" if value is None else f"{value:.5g}" for value in (old, new))

@@ -1,0 +1,45 @@
+"""Where and when does the model fail?"""
+
+from reportgen.judge.rule import Findings, Rule, unscored
+from reportgen.results import Evidence
+from reportgen.results.failures import Slice
+from reportgen.results.judgement import Judgement
+from reportgen.results.thresholds import MATERIAL_EXCESS, MOST_WEAK_SPOTS, NEAR_MEDIAN
+
+
+def _clearly_worse(found: Slice, level: float) -> bool:
+    """In itself, and beyond what the naive forecast finds hard."""
+    return found.p_worse is not None and found.p_worse <= level and found.error_ratio >= MATERIAL_EXCESS
+
+
+def weak_spots(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, failures, limits = Rule("weak-spots"), evidence.failures, evidence.config.thresholds
+    if failures is None or not failures.slices_tried or not evidence.data.counts.enough:
+        yield rule.skip(unscored(evidence))
+        return
+    level = limits.significance / failures.slices_tried / 2  # each slice is tested for error, and for bias
+    clear = sorted((s for s in failures.slices if _clearly_worse(s, level)), key=lambda found: -found.ratio)
+    worse = [found for found in clear if found.ratio >= limits.weak_spot]
+    alarms = [rule.judge(False, found.ratio, limits.weak_spot, found.name, "error") for found in worse]
+    if abs((evidence.data.model.explained_quantile or 0.5) - 0.5) <= NEAR_MEDIAN:
+        for found in sorted(failures.slices, key=lambda found: -abs(found.lean)):
+            certain = found.p_lean is not None and found.p_lean <= level
+            if certain and abs(found.lean) >= limits.slice_bias and found not in worse:
+                alarms.append(rule.judge(False, abs(found.lean), limits.slice_bias, found.name, "bias"))
+    yield from alarms[:MOST_WEAK_SPOTS] or [rule.judge(True, clear[0].ratio if clear else 1.0, limits.weak_spot)]
+
+
+def stable_over_time(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, failures, limits = Rule("stable-over-time"), evidence.failures, evidence.config.thresholds
+    if failures is None or not evidence.data.counts.enough:
+        yield rule.skip(unscored(evidence))
+    elif not (tested := [tail for tail in failures.lately if tail.p_worse is not None]):
+        yield rule.skip("too-few-windows" if evidence.provenance.period or failures.lately else "undated")
+    else:
+        risen = [tail for tail in tested if tail.error_ratio >= MATERIAL_EXCESS and tail.ratio >= limits.error_growth]
+        if clear := [tail for tail in risen if _clearly_worse(tail, limits.significance / len(tested))]:
+            yield rule.judge(False, max(tail.ratio for tail in clear), limits.error_growth)
+        elif risen:
+            yield rule.skip("unclear-rise")
+        else:
+            yield rule.judge(True, max(min(tail.ratio, tail.error_ratio) for tail in tested), limits.error_growth)

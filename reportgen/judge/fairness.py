@@ -1,0 +1,79 @@
+"""Is this a fair test of the model?"""
+
+from reportgen.judge.rule import Findings, Rule
+from reportgen.results import Evidence
+from reportgen.results.common import LARGEST_RATIO
+from reportgen.results.fairness import Suspect
+from reportgen.results.judgement import Judgement
+from reportgen.results.thresholds import EXACT_SUM, MOSTLY_IN_INPUTS, Thresholds
+
+
+def held_out(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, overlap, most = Rule("held-out", "fail"), evidence.fairness.overlap, evidence.config.thresholds.shared_targets
+    if overlap is None:
+        yield rule.skip("no-train" if evidence.data.counts.train is None else "too-repetitive")
+    elif overlap.share < most and overlap.input_share >= MOSTLY_IN_INPUTS:
+        yield Rule(rule.code).judge(False, overlap.input_share, MOSTLY_IN_INPUTS, reason="interleaved")
+    else:
+        yield rule.judge(overlap.share < most, overlap.share, most)
+
+
+def target_leak(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, leaks, limits = Rule("target-leak", "fail"), evidence.fairness.leaks, evidence.config.thresholds
+    if evidence.data.accuracy is None:
+        yield rule.skip("no-target")
+    elif leaks is None or not leaks.suspects:
+        few = "too-few-windows" if evidence.data.target_spread else "constant-target"
+        yield rule.skip("predictable" if leaks and leaks.predictable else few)
+    elif leaking := {s.feature: s for s in reversed(leaks.suspects) if _leaks(s, limits)}:
+        for suspect in sorted(leaking.values(), key=leaks.suspects.index):
+            yield rule.judge(
+                False, suspect.residual or 0, _residual_limit(suspect, limits), suspect.feature, suspect.kind
+            )
+    else:
+        nearest = next(
+            (s for s in leaks.suspects if (s.residual or 0) >= _residual_limit(s, limits)), leaks.suspects[0]
+        )
+        yield rule.judge(True, nearest.residual or 0, _residual_limit(nearest, limits))
+
+
+def _residual_limit(suspect: Suspect, limits: Thresholds) -> float:
+    return limits.leak_residual * (EXACT_SUM if suspect.kind == "sum" else 1)
+
+
+def _leaks(suspect: Suspect, limits: Thresholds) -> bool:
+    exact = (suspect.residual or 0) < _residual_limit(suspect, limits)
+    return exact and (suspect.r2 is None or suspect.r2 >= limits.leak_r2)
+
+
+def generalises(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, found, accuracy = Rule("generalises"), evidence.fairness.generalisation, evidence.data.accuracy
+    most = evidence.config.thresholds.generalisation_gap
+    if accuracy is None or evidence.data.counts.train is None:
+        yield rule.skip("no-target" if accuracy is None else "no-train")
+    elif found is None:
+        yield rule.skip("no-training-error")
+    else:
+        # A period that is harder for a naive forecast too is not the model's fault. Rounding is no error.
+        allowance = max(found.difficulty, 1)
+        expected = max(found.train_mae.value * allowance, 1e-5 * (evidence.data.target_spread or 0), 1e-300)
+        ratio = min(accuracy.mae.value / expected, LARGEST_RATIO)
+        clear = accuracy.mae.bounds()[0] > found.train_mae.bounds()[1] * allowance
+        if accuracy.mae.low is None or (ratio >= most and not clear and found.train_mae.low is not None):
+            yield rule.skip("too-few-windows")
+        else:
+            yield rule.judge(ratio < most, ratio, most)
+
+
+def drift(evidence: Evidence, judgement: Judgement) -> Findings:
+    rule, rows, most = Rule("drift"), evidence.fairness.drift, evidence.config.thresholds.drift
+    if rows is None or not evidence.data.counts.enough:
+        yield rule.skip("no-train" if rows is None else "too-few-windows")
+        return
+    owners = {member: group.name for group in evidence.effects.groups for member in group.members}
+    shifts: dict[str, list[float]] = {owners.get(row.feature, row.feature): [] for row in rows}
+    for row in rows:
+        if row.reference != "unseen-season":
+            shifts[owners.get(row.feature, row.feature)].append(max(row.distance - row.noise, 0))
+    for driver, found in shifts.items():
+        yield rule.judge(max(found) < most, max(found), most, driver) if found else rule.skip("unseen-season", driver)

@@ -1,0 +1,125 @@
+"""Section 1: where and when the model fails."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.measure.forecasts import Forecasts
+from reportgen.plan.plan import Plan
+from reportgen.plan.sampling import evenly
+from reportgen.plan.timeline import is_dated
+from reportgen.results.common import Array
+from reportgen.results.effects import Effects
+from reportgen.results.failures import Bound, Course, Direction, Echo, Failures, Histogram, Levels
+from reportgen.results.privacy import SEVERAL
+from reportgen.summarise.scope import Scope
+from reportgen.summarise.slices import Slicer
+from reportgen.summarise.slicings import every_slicing, tails
+
+NAIVE = ("persistence", "seasonal", "last-week", "last-year", "series-median", "step-median")
+KEPT_SERIES = 24
+COURSE_POINTS, LEVEL_BINS, HISTOGRAM_BINS = 120, 16, 40
+SAMPLED_CELLS = 200_000
+MATERIAL = 0.01  # of the actuals' mean distance from their median: less beyond a bound is rounding
+PILE_SHARE, PILE_COUNT = 0.01, 10  # of the moments, at exactly the same extreme
+
+
+def summarise_failures(plan: Plan, own: Forecasts, baselines: dict[str, Array], effects: Effects) -> Failures | None:
+    if plan.actual is None or own.errors is None or len(plan.windows) < SEVERAL:
+        return None
+    actual = plan.actual
+    naive = {name: baselines[name] for name in NAIVE if name in baselines} or {"step-median": np.median(actual, axis=0)}
+    best = min(naive, key=lambda name: np.abs(naive[name] - actual).mean())
+    slicer = Slicer(plan, own.errors, naive[best] - actual)
+    slices = [found for slicing in every_slicing(plan, effects) for found in slicer.slices(slicing)]
+    by_series = [found for found in slices if found.kind == "series"]
+    by_series.sort(key=lambda found: -max(min(found.ratio, found.error_ratio), 1 + abs(found.lean)))
+    by_series.sort(key=lambda found: min(found.p_worse or 1, found.p_lean or 1) > 1 / len(slices))  # clear ones first
+    rows = evenly(len(actual), max(SAMPLED_CELLS // plan.horizon, 1))
+    bounds = tuple(_bounds(plan, own.point, actual))
+    return Failures(
+        naive=best,
+        slices=(*by_series[:KEPT_SERIES], *(found for found in slices if found.kind != "series")),
+        slices_tried=sum(found.p_worse is not None for found in slices),
+        lately=tuple(found for slicing in tails(plan) for found in slicer.slices(slicing)),
+        course=_course(plan, own.point, actual, naive[best]),
+        levels=_levels(own.point[rows], actual[rows]),
+        echo=_echo(own.point, actual, baselines["persistence"]) if "persistence" in baselines else None,
+        bounds=bounds,
+        histogram=_histogram(own.point[rows], actual[rows]) if any(bound.crossing for bound in bounds) else None,
+    )
+
+
+def _course(plan: Plan, forecast: Array, actual: Array, naive: Array) -> Course | None:
+    if (moments := plan.timeline.moments()) is None:
+        return None
+    distinct, ranks = np.unique(moments, return_inverse=True)
+    points = min(COURSE_POINTS, len(distinct), len(moments) // SEVERAL)
+    bins = ranks * points // len(distinct)
+    sizes = np.bincount(bins)
+    if (kept := sizes >= SEVERAL).sum() < 3:
+        return None
+
+    def mean(values: Array) -> Array:
+        return (np.bincount(bins, values.reshape(len(bins), -1).mean(axis=1)) / sizes.clip(1))[kept]
+
+    errors = (np.abs(values - actual) for values in (forecast, naive))
+    return Course(mean(moments), is_dated(plan.windows), mean(forecast), mean(actual), *map(mean, errors))
+
+
+def _levels(forecast: Array, actual: Array) -> Levels | None:
+    bins = min(LEVEL_BINS, len(forecast) // SEVERAL)
+    if bins < 3 or not np.ptp(forecast):
+        return None
+    parts = np.array_split(np.argsort(forecast, axis=None, kind="stable"), bins)
+    seen = [actual.ravel()[part] for part in parts]
+    ranges = [(np.quantile(values, 0.1), values.mean(), np.quantile(values, 0.9)) for values in seen]
+    return Levels(np.array([forecast.ravel()[part].mean() for part in parts]), np.transpose(ranges))
+
+
+def _echo(forecast: Array, actual: Array, last: Array) -> Echo:
+    return Echo(np.abs(forecast - last).mean(axis=0), np.abs(actual - last).mean(axis=0))
+
+
+def _bounds(plan: Plan, forecast: Array, actual: Array) -> Iterator[Bound]:
+    """Zero, if the target keeps to one side of it, and any extreme at which its values pile up, as at a capacity."""
+    trained = None if plan.training is None else plan.training.actual
+    sets = [actual] if trained is None else [actual, trained]
+    moments = np.concatenate([values[:, 0] for values in sets])  # overlapping windows repeat their later steps
+    material = MATERIAL * np.abs(actual - np.median(actual)).mean()
+    for side, sign in (("below", -1), ("above", 1)) if np.ptp(moments) else ():
+        extreme = sign * max((sign * values).max() for values in sets)
+        rounding = 1e-5 * max(np.ptp(moments), abs(extreme))
+        limit = None
+        if _piles_up(sign * moments, sign * extreme, rounding):
+            limit = 0.0 if abs(extreme) <= rounding else extreme
+        elif sign * extreme <= rounding:
+            limit = 0.0
+        elif sign > 0 and plan.config.target.unit.strip() == "%" and extreme <= 100 + rounding:
+            limit = 100.0
+        if limit is not None:
+            yield Bound(side, float(limit), float(np.mean(sign * (forecast - limit) > material)))  # type: ignore[arg-type]
+
+
+def _piles_up(values: Array, top: float, rounding: float) -> bool:
+    """More sit exactly at the top than at the next value, as is not so for the largest of some counts."""
+    at_top, lower = values >= top - rounding, values[values < top - rounding]
+    next_count = np.sum(lower >= lower.max() - rounding) if len(lower) else 0
+    two_valued = next_count == len(lower)
+    return bool(at_top.sum() >= max(PILE_SHARE * len(values), PILE_COUNT, 0 if two_valued else 1.5 * next_count))
+
+
+def _histogram(forecast: Array, actual: Array) -> Histogram:
+    low, high = np.quantile([forecast, actual], [0.002, 0.99])
+    edges = np.linspace(low, high if high > low else low + 1, HISTOGRAM_BINS + 1)
+    return Histogram(edges, *(np.histogram(values, edges)[0] / values.size for values in (forecast, actual)))
+
+
+def summarise_directions(plan: Plan, rises: dict[str, Array], scope: Scope) -> tuple[Direction, ...]:
+    found = []
+    for name, rise in rises.items():
+        shares = scope.over_own_spread(rise, between=name in plan.between)
+        wrong = shares < 0 if plan.config.direction[name] == "up" else shares > 0
+        against = np.abs(shares[wrong]).sum() / np.abs(shares).sum() if shares.any() else 0.0
+        found.append(Direction(name, scope.audited_mean(rise), float(against), float(np.abs(shares).mean())))
+    return tuple(found)
