@@ -102,11 +102,11 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
     else:
         bars = axes.barh(places, own, 0.72, color=BLUE)
         axes.plot(naive, places, "o", color=INK, markersize=2.5)
-        axes.set_yticks(places, [labels.text(found.value, 15) for found in panel.slices])
+        axes.set_yticks(places, [labels.text(found.value, 17) for found in panel.slices])
         axes.tick_params(axis="y", length=0)
-        name = "Worst series" if panel.kind == "series" else labels.name(panel.by, 20 if panel.unit else 24)
+        name = "Worst series" if panel.kind == "series" else labels.name(panel.by, 24)
         axes.set(xlabel=title, ylim=(len(own) - 0.5, -0.5))
-        axes.set_title(f"{name} ({labels.text(panel.unit, 8)})" if panel.unit else name, loc="right")
+        axes.set_title(f"{name} ({labels.text(panel.unit)})" if 0 < len(panel.unit) < 26 - len(name) else name, loc="right")
         charts.few_ticks(axes.xaxis, 2)
     for bar, weak in zip(bars, panel.weak, strict=True):
         if weak:

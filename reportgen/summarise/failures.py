@@ -37,6 +37,7 @@ def summarise_failures(plan: Plan, own: Forecasts, baselines: dict[str, Array], 
     by_series.sort(key=lambda found: min(found.p_worse or 1, found.p_lean or 1) > 1 / len(slices))  # clear ones first
     rows = evenly(len(actual), max(SAMPLED_CELLS // plan.horizon, 1))
     bounds = tuple(_bounds(plan, own.point, actual))
+    crossed = max(bounds, key=lambda bound: bound.crossing, default=None)
     return Failures(
         naive=best,
         slices=(*by_series[:KEPT_SERIES], *(found for found in slices if found.kind != "series")),
@@ -46,7 +47,7 @@ def summarise_failures(plan: Plan, own: Forecasts, baselines: dict[str, Array], 
         levels=_levels(own.point[rows], actual[rows]),
         echo=_echo(own.point, actual, baselines["persistence"]) if "persistence" in baselines else None,
         bounds=bounds,
-        histogram=_histogram(own.point[rows], actual[rows]) if any(bound.crossing for bound in bounds) else None,
+        histogram=_histogram(own.point[rows], actual[rows], crossed) if crossed and crossed.crossing else None,
     )
 
 
@@ -109,9 +110,12 @@ def _piles_up(values: Array, top: float, rounding: float) -> bool:
     return bool(at_top.sum() >= max(PILE_SHARE * len(values), PILE_COUNT, 0 if two_valued else 1.5 * next_count))
 
 
-def _histogram(forecast: Array, actual: Array) -> Histogram:
-    low, high = np.quantile([forecast, actual], [0.002, 0.99])
-    edges = np.linspace(low, high if high > low else low + 1, HISTOGRAM_BINS + 1)
+def _histogram(forecast: Array, actual: Array, bound: Bound) -> Histogram:
+    low, high = np.quantile([forecast, actual], [0.002, 0.998 if bound.side == "above" else 0.99])
+    width = (high - low) / HISTOGRAM_BINS or 1.0
+    # One edge lies just outside the bound, so that no bar of actual values reaches across it.
+    origin = bound.value + width * (1e-3 if bound.side == "above" else -1e-3)
+    edges = origin + width * (np.floor((low - origin) / width) + np.arange(HISTOGRAM_BINS + 2))
     return Histogram(edges, *(np.histogram(values, edges)[0] / values.size for values in (forecast, actual)))
 
 

@@ -16,7 +16,7 @@ from reportgen.results.privacy import SEVERAL
 from reportgen.summarise.blocks import error_memory
 from reportgen.summarise.bootstrap import effective_blocks
 
-MOST_BLOCKS = 200
+WANTED_BLOCKS, MOST_BLOCKS = 48, 200
 FEWEST_BLOCKS = 4  # in a slice, and outside it
 ONE_SIDED = 2 / 3  # of a slice's misses: a skewed target gives a good median forecast a mean bias, but no such lean
 
@@ -83,7 +83,9 @@ def _fine_blocks(plan: Plan, errors: Array) -> Array:
     """A slice holds few of the long blocks that overall intervals use. Errors are tied mainly by shared targets."""
     timeline = plan.timeline
     sharing = -(-timeline.reach * plan.horizon // (plan.windows.lookback + plan.horizon))
-    length = max(2 * sharing if sharing > 1 else 1, error_memory(timeline, errors))
+    # A bad month or a decay lengthens the errors' memory itself, and must not hide behind it.
+    memory = min(error_memory(timeline, errors), np.bincount(timeline.series).max() // WANTED_BLOCKS)
+    length = max(2 * sharing if sharing > 1 else 1, memory)
     blocks = timeline.blocks_by_period(length)
     if effective_blocks(blocks) < 2 * FEWEST_BLOCKS:
         blocks = timeline.blocks_by_series(length)
