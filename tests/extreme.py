@@ -77,5 +77,8 @@ def audit():
     results = toy.audit(model, data, train=data | {"static": data["static"] + 3}, config=CONFIG, history=toy.HISTORY)
     worst = {"warn": "warn", "pass": "warn", "fail": "fail", "skipped": "skipped"}
     alarms = {"weights-trained", "forecast-varies"}
-    findings = tuple(replace(f, status="fail" if f.check in alarms else worst[f.status]) for f in results.findings)
+    findings = tuple(
+        replace(f, status="fail" if f.check in alarms and f.status != "skipped" else worst[f.status])
+        for f in results.findings
+    )
     return concluded(results, results.judgement, findings, results.first_format)

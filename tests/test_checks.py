@@ -1,9 +1,9 @@
-"""Every check trips on a planted defect, and stays quiet on a sound model."""
+"""Defects planted in the NumPy stand-in. test_mistakes.py plants one for every check in a real model."""
 
 import numpy as np
 import pytest
 
-from reportgen.results.findings import CHECKS
+from reportgen.results.findings import CHECKS, worst_status
 from tests import toy
 from tests.toy import Toy, windows
 
@@ -31,8 +31,8 @@ DEFECTS = [
     ("beats-baseline", None, "fail", {"toy": Toy(recall=0, drive=0, tilt=-0.5)}),
     ("forecast-varies", None, "fail", {"toy": Toy(recall=0, drive=0, tilt=1e-4)}),
     ("weights-trained", None, "fail", {"toy": Toy(zero_biases=5)}),
-    ("held-out", None, "warn", {"train": windows()}),
-    ("target-leak", None, "fail", {"data": leaking()}),
+    ("held-out", None, "fail", {"train": windows()}),
+    ("target-leak", "future_noise", "fail", {"data": leaking()}),
     ("drift", "static_noise", "warn", {"train": shifted()}),
     ("quantiles-calibrated", None, "warn", {"toy": Toy(quantiles=QUANTILES, band=0.02)}),
     ("quantiles-calibrated", None, "warn", {"toy": Toy(quantiles=QUANTILES, band=-0.1)}),
@@ -51,13 +51,12 @@ DEFECTS = [
 @pytest.mark.parametrize(("check", "subject", "status", "defect"), DEFECTS, ids=[row[0] for row in DEFECTS])
 def test_a_planted_defect_trips_the_check_and_a_sound_model_does_not(sound, check, subject, status, defect):
     assert toy.audit(**defect).finding(check, subject).status == status
-    assert sound.finding(check, subject).status == "pass"
+    assert worst_status(sound.findings, check) == "pass"
 
 
-def test_every_check_has_a_planted_defect(sound):
-    assert {finding.check for finding in sound.findings} == {row[0] for row in DEFECTS}
-    assert {finding.check for finding in sound.findings} == set(CHECKS)
-    assert {finding.status for finding in sound.findings} == {"pass"}
+def test_a_sound_model_gets_every_check_and_no_alarm(sound):
+    assert tuple(dict.fromkeys(finding.check for finding in sound.findings)) == CHECKS
+    assert {finding.status for finding in sound.findings} == {"pass", "skipped"}
 
 
 def test_a_model_as_good_as_the_baseline_is_a_tie():

@@ -106,7 +106,9 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
         axes.tick_params(axis="y", length=0)
         name = "Worst series" if panel.kind == "series" else labels.name(panel.by, 24)
         axes.set(xlabel=title, ylim=(len(own) - 0.5, -0.5))
-        axes.set_title(f"{name} ({labels.text(panel.unit)})" if 0 < len(panel.unit) < 26 - len(name) else name, loc="right")
+        axes.set_title(
+            f"{name} ({labels.text(panel.unit)})" if 0 < len(panel.unit) < 26 - len(name) else name, loc="right"
+        )
         charts.few_ticks(axes.xaxis, 2)
     for bar, weak in zip(bars, panel.weak, strict=True):
         if weak:

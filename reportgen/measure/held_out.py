@@ -20,6 +20,7 @@ from reportgen.results.fairness import Overlap
 RUN = 16  # values
 TESTED_RUNS = 50_000
 FEWEST_RUNS = 30
+RARE_COPIES = 0.01
 MARGIN = 10  # nats by which a run must be rarer than one in all of training
 LEVEL_RESOLUTION = 1e-4  # of the standard deviation
 SHAPE_RESOLUTION = 1e-3
@@ -63,7 +64,10 @@ def _by_values(plan: Plan, test: Track, train: Track) -> Iterator[Overlap]:
     rows = evenly(len(test.windows), TESTED_RUNS // plan.horizon)
     scored = test.target is not None and train.target is not None
     ours, theirs = _whole_windows(test, rows, scored), _whole_windows(train, slice(None), scored)
-    searches = [(ours, theirs, ours.shape[1], 1, 1)]
+    copies, searches = _repeats(ours, theirs, ours.shape[1], 1, 1), []
+    # That no window is a copy clears a split only if windows cannot share a target in any other way.
+    if copies.shared > RARE_COPIES * copies.tested or (copies.tested and plan.horizon == 1 and not test.own_past):
+        yield copies
     if scored:
         ours, theirs = test.trajectory(rows), train.trajectory(slice(None))
         if deviation := ours.std():

@@ -66,9 +66,11 @@ class _Search:
         # A smooth or repeating target is nearly given by its own past. How nearly shows one step earlier.
         self.own, self.innovation = plan.rhythm.past, self.step_change
         if (past := plan.held_out.scaled_past(rows)) is not None:
-            for last in range(max(past.shape[1] - 2, 1), past.shape[1]):
-                residual = _regress(past[:, :last][:, -self.lags :], past[:, last])[0]
-                self.innovation = min(self.innovation, residual)
+            for last in range(max(past.shape[1] - 2, 2), past.shape[1]):
+                # Scaling a window by its own mean fixes any one value given all the rest, so the oldest is left out.
+                if np.ptp(past[:, last]):
+                    residual = _regress(past[:, 1:last][:, -self.lags :], past[:, last])[0]
+                    self.innovation = min(self.innovation, residual)
 
     def suspects(self) -> Iterator[Suspect]:
         yield from _copies(self.cells, self.target, self.innovation)

@@ -76,7 +76,7 @@ def test_drift_is_in_training_deviations():
     train = windows()
     train["static"] = 2 * train["static"]
     data = windows(static=train["static"] + [3, 0])
-    tilt, noise, *_ = measure(data=data, train=train).drift
+    tilt, noise, *_ = toy.audit(data=data, train=train).fairness.drift
     assert (tilt.distance, noise.distance) == pytest.approx((3 / train["static"][:, 0].std(), 0), rel=1e-4)
 
 

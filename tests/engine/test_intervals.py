@@ -74,7 +74,7 @@ def test_shuffled_windows_of_two_series_are_put_back_in_order(stride):
     chains = find_chains(past[order])
     assert chains.stride == stride
     assert len(set(chains.chain)) == 2
-    np.testing.assert_array_equal(chains.position, order % (len(past) // 2))
+    np.testing.assert_array_equal(chains.position, stride * (order % (len(past) // 2)))
 
 
 def test_independent_or_identical_windows_form_no_chains():

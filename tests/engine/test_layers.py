@@ -44,8 +44,12 @@ def test_a_forecast_alone_gives_accuracy_and_every_swap(whole, folder):
 @pytest.mark.parametrize(
     ("offer", "capability", "lost"),
     [
-        ("capture", "attention", {"attention-has-pattern", "attention-matters", "heads-differ", "vsn-agrees"}),
-        ("gate", "gates", {"attention-matters"}),
+        (
+            "capture",
+            "attention",
+            {"attention-has-pattern", "attention-matters", "attention-faithful", "heads-differ", "vsn-agrees"},
+        ),
+        ("gate", "gates", {"attention-matters", "attention-faithful"}),
         ("gradient", "gradients", {"ig-complete", "depends-on-weights", "methods-agree"}),
         ("reweighted", "random-weights", {"depends-on-weights"}),
     ],
@@ -56,7 +60,7 @@ def test_a_capability_that_fails_costs_only_its_own_checks(whole, folder, offer,
     kept = [[(f.check, f.subject, f.status) for f in r.findings if f.check not in lost] for r in (results, whole)]
     assert kept[0] == kept[1]
     assert "failed: no kernel in ops.py." in words(results)
-    assert ("believe the maps" in words(results)) == (capability in ("gradients", "random-weights"))
+    assert ("the maps of" in words(results)) == (capability in ("gradients", "random-weights"))
     reportgen.write(results, "r.html", "r.json", "r.zip")
 
 

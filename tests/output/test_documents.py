@@ -37,7 +37,7 @@ def written(tmp_path_factory, sound, wide):
 
 
 def test_every_figure_is_in_the_page_and_the_folder(written):
-    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 18
+    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 21
 
 
 @pytest.mark.parametrize("source", ["sound.zip", "sound.pdf"])
@@ -82,7 +82,7 @@ def test_a_pdf_without_its_archive_or_its_end_is_refused(written, tmp_path):
 
 def test_the_email_is_a_draft_with_the_conclusion_and_the_pdf(written):
     message = email.message_from_bytes((written / "sound.eml").read_bytes(), policy=email.policy.default)
-    assert message.get_body().get_content().startswith("The model beats the simple alternatives.")
+    assert message.get_body().get_content().startswith("✓ Clear: the checks made found no fault")
     assert next(message.iter_attachments()).get_content() == (written / "sound.pdf").read_bytes()
     assert (message["X-Unsent"], message["From"], message["Message-ID"]) == ("1", None, None)
 

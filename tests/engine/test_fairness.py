@@ -1,0 +1,166 @@
+"""Overlap, leaks and drift, in the forms that they take."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
+
+from reportgen.measure.held_out import measure_overlap
+from tests import sound, toy
+from tests.output.reading import words
+from tests.sound import by_time, cut, take
+
+COUNT, LOOKBACK, HORIZON = 700, 16, 4
+
+
+def series(seed=0, memory=0.8):
+    return 10 + sound.remembering(np.random.default_rng(seed), COUNT, memory)
+
+
+def windows(y=None, horizon=HORIZON, past=None, stride=1, **future):
+    noise = np.random.default_rng(9).standard_normal(COUNT)
+    return cut(series() if y is None else y, {"noise": noise} | future, LOOKBACK, horizon, past=past, stride=stride)
+
+
+def audit(test, train=None, **options):
+    horizon = test["target"].shape[1]
+    return toy.audit(sound.probe(lambda past, _: past[:, -horizon:, 0], horizon), test, train=train, **options)
+
+
+def normalised(data):
+    centre, spread = data["dynamic"].mean(axis=1, keepdims=True), data["dynamic"].std(axis=1, keepdims=True)
+    return data | {
+        "dynamic": (data["dynamic"] - centre) / spread,
+        "target": (data["target"] - centre[..., 0]) / spread[..., 0],
+    }
+
+
+@given(st.integers(0, 99), st.floats(0.05, 0.6), st.booleans(), st.booleans())
+def test_the_shared_targets_are_those_that_counting_finds(seed, share, dated, each_scaled):
+    data = normalised(windows()) if each_scaled else windows()
+    trained = np.random.default_rng(seed).random(len(data["target"])) < share
+    moments = np.arange(len(trained))[:, None] + np.arange(HORIZON)
+    train, test = (take(data, rows, [] if dated else ["time"]) for rows in (trained, ~trained))
+    overlap = measure_overlap(toy.plan(test, train=train, config={"target": {"past": "y"}}))
+    assert overlap.share == pytest.approx(np.isin(moments[~trained], moments[trained]).mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("without", [[], ["time"]])
+def test_other_series_on_the_same_dates_are_held_out(without):
+    train, test = (take(windows(series(seed)), without=without) for seed in (1, 2))
+    assert audit(test, train).finding("held-out").status == "pass"
+
+
+@pytest.mark.parametrize("without", [[], ["time"]])
+def test_a_timetable_that_repeats_is_no_overlap(without):
+    train, test = (take(part, without=without) for part in by_time(windows(np.resize(series()[:11], COUNT))))
+    results = audit(test, train)
+    assert results.finding("held-out").status == ("skipped" if without else "pass")
+    assert results.finding("target-leak").reason == "predictable"
+
+
+def test_a_shuffled_split_of_single_steps_is_a_warning():
+    data = windows(horizon=1)
+    trained = np.random.default_rng(0).random(len(data["target"])) < 0.8
+    assert audit(take(data, ~trained), take(data, trained)).finding("held-out").reason == "interleaved"
+
+
+def trailing(y, width, shift=0):
+    return np.roll(sliding_window_view(np.pad(y, (width - 1, 0), "edge"), width).mean(axis=1), shift)
+
+
+LEAKS = {
+    "the target": lambda y: {"leak": 3 * y + 1},
+    "a lag inside the horizon": lambda y: {"leak": np.roll(y, HORIZON - 1)},
+    "tomorrow's value": lambda y: {"leak": np.roll(y, -1)},
+    "a falling transform": lambda y: {"leak": np.exp(-y / y.std())},
+    "its change": lambda y: {"leak": np.diff(y, prepend=0)},
+    "an average that includes it": lambda y: {"leak": trailing(y, 7)},
+    "a centred average in the past": lambda y: {"past": {"leak": trailing(y, 9, -4)}},
+    "a past cut one step late": lambda y: {"past": {"leak": np.roll(y, -1)}},
+}
+
+
+@pytest.mark.parametrize("trend", [0, 1])
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_is_found_and_named(kind, trend):
+    y = np.cumsum(series() - 9.7) if trend else series()
+    findings = audit(take(windows(y, **LEAKS[kind](y)), slice(10, -10))).findings
+    assert [(f.subject, f.status) for f in findings if f.check == "target-leak"] == [("leak", "fail")]
+
+
+def test_parts_of_a_sum_a_static_total_and_a_raw_copy_of_a_scaled_target_leak():
+    y, part = series(), series(5)
+    total = windows() | {"static": windows()["target"].sum(axis=1, keepdims=True), "static_names": ["total"]}
+    for data, names in (
+        (windows(a=part, b=y - part), {"a", "b"}),
+        (total, {"total"}),
+        (normalised(windows(raw=y)), {"raw"}),
+    ):
+        assert {f.subject for f in audit(data).findings if (f.check, f.status) == ("target-leak", "fail")} == names
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.cumsum(series() - 10),
+        np.cumsum(series()),
+        trailing(trailing(series(), 30), 30),
+        np.repeat(series(), 20)[:COUNT],
+        1.0 * (series(memory=0) > 11.5),
+    ],
+    ids=["walk", "cumulative", "smooth", "sticky", "rare"],
+)
+def test_honest_lags_averages_and_a_clock_do_not_leak(y):
+    data = windows(y, past={"mean": trailing(y, 5)}, lag=np.roll(y, HORIZON), clock=np.arange(COUNT))
+    assert audit(take(data, slice(10, None))).finding("target-leak").status == "pass"
+
+
+@pytest.mark.parametrize("without", [[], ["time"]])
+def test_a_season_has_not_drifted_but_a_shift_has(without):
+    year = np.sin(np.arange(COUNT) * 2 * np.pi / 365.25)
+    data = cut(series(memory=0), {"year": year, "moved": series(3, 0) + 2 * (np.arange(COUNT) > 560)}, 4, 1)
+    train, test = (take(part, without=without) for part in by_time(data, 0.85))
+    results = audit(test, train)
+    assert [results.finding("drift", name).status for name in ("year", "moved")] == ["pass", "warn"]
+    assert ("no forecast for January to July" in words(results)) == (not without)
+
+
+def test_a_season_that_training_lacks_is_named_and_not_called_drift():
+    day = np.arange(340)
+    results = audit(*by_time(cut(series(memory=0)[day], {"day": day + 6.0}, 4, 1), 0.7)[::-1])
+    assert results.finding("drift", "day").reason == "unseen-season"
+    assert "Training never saw October to December" in words(results)
+
+
+@pytest.mark.parametrize("stride", [1, 5, LOOKBACK])
+def test_the_values_show_the_targets_past_the_step_and_the_season(stride):
+    data = windows(series() + 3 * np.sin(np.arange(COUNT) * 2 * np.pi / 7), past={"other": series(1)}, stride=stride)
+    data |= {"dynamic": 2 * data["dynamic"][..., ::-1] + 5, "dynamic_names": ["other", "y"]}
+    plan = toy.plan(data)
+    assert vars(plan.rhythm) == {"past": "y", "step": "1d", "season": 7}
+    np.testing.assert_allclose(plan.held_out.real_past(slice(None)), (data["dynamic"][..., 1] - 5) / 2, rtol=1e-4)
+    assert vars(toy.plan(take(data, without=["time"])).rhythm) == {"past": "y", "step": None, "season": 7}
+
+
+def test_months_are_a_step_and_working_days_are_not():
+    data = windows()
+    months = np.datetime64("1960-01") + np.arange(len(data["time"]))
+    assert toy.plan(data | {"time": months}).rhythm.step == "1mo"
+    assert toy.plan(data | {"time": np.busday_offset("2030-01-07", np.arange(len(months)))}).rhythm.step is None
+
+
+def test_windows_that_are_scaled_one_by_one_shuffled_and_undated_keep_their_interval():
+    data = normalised(windows())
+    mixed = take(data, np.random.default_rng(0).permutation(len(data["target"])), ["time"])
+    dated, undated = (audit(given).data.accuracy.mae for given in (data, mixed))
+    assert undated.bounds() == pytest.approx(dated.bounds(), rel=1e-6)
+
+
+def test_an_outlier_is_named_and_is_not_blamed_on_the_model():
+    data = toy.windows(225)
+    data["target"][40, 2] = 999_999
+    results = toy.audit(data=data)
+    assert results.finding("forecast-varies").status == "pass"
+    assert "such as 999,999 in window 41" in words(results)
