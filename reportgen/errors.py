@@ -1,8 +1,11 @@
 """The one error that users see, and the phrases its messages share."""
 
 import difflib
+import logging
 import textwrap
 from collections.abc import Iterable
+
+LOG = logging.getLogger("reportgen")  # tracebacks go here at DEBUG, and --verbose shows them
 
 
 class InputError(ValueError):

@@ -1,5 +1,6 @@
 import getpass
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -139,3 +140,43 @@ def test_an_interrupted_run_leaves_nothing(folder):
         assert "Traceback" not in running.stderr.read()
     assert running.returncode == 130
     assert not list(Path().iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_closed_streams_change_neither_the_files_nor_the_status(case, folder):
+    command = [sys.executable, "-m", "reportgen", "render", case[0] / "a.zip", "-o", "r.json"]
+    assert subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *command]).returncode == 0
+    assert json.loads(Path("r.json").read_text()) == json.loads((case[0] / "a.json").read_text())
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == 0
+    os.close(writer)
+
+
+@pytest.mark.parametrize("options", [["--verbose"], []])
+def test_verbose_shows_the_tracebacks_of_what_failed(sound, folder, monkeypatch, capsys, options):
+    from reportgen.probe.capabilities import failure
+
+    def audit(model, *_, **__):
+        assert model == "package.module:name"
+        try:
+            raise KeyError("no such gradient")
+        except KeyError as error:
+            failure(error)
+            raise reportgen.InputError("It cannot go on.") from error
+
+    monkeypatch.setattr("reportgen.workflows.audit.audit", audit)
+    assert run(["build", "package.module:name", "test.npz", "-o", "r.json", *options]) == 2
+    said = capsys.readouterr().err
+    assert said.count("KeyError: 'no such gradient'") == (2 if options else 0)
+    assert said.endswith("Error: It cannot go on.\n")
+
+
+@pytest.mark.parametrize("options", [["--verbose"], []])
+def test_verbose_lets_libraries_speak(options):
+    code = (
+        "import logging, os; from reportgen.cli import main; "
+        "main.run = lambda: logging.warning('python') or os.write(2, b'native'); main.main()"
+    )
+    said = subprocess.run([sys.executable, "-c", code, *options], capture_output=True, text=True).stderr
+    assert said == ("WARNING:root:python\nnative" if options else "")

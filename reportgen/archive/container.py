@@ -20,13 +20,21 @@ from reportgen.results.audit import FORMAT
 from reportgen.results.common import Array
 
 MANIFEST, RESULTS = "manifest.json", "results.json"
-MAX_BYTES = 512 * limits.MIB  # on disk, and unpacked
+MAX_BYTES = 4 * limits.GIB  # of an archive or a PDF, on disk and unpacked
 MAX_MEMBERS = 50_000
 ANOTHER_COPY = "Get another copy from its author."
+WRITE_LESS = "Its attention maps are too large to store. Write .html and .json, which hold no archive."
 
 
 class DamageError(InputError):
     """An archive's contents do not match its manifest."""
+
+
+def check_limits(what: str, size: int, remedy: str, members: int = 0) -> None:
+    """Writing and reading share these, so that whatever is written reads back."""
+    limits.check_size(what, size, MAX_BYTES, remedy)
+    if members > MAX_MEMBERS:
+        raise InputError(f"{what} has {members:,} members, past the limit of {MAX_MEMBERS:,}. {remedy}")
 
 
 def pack(results: Results) -> bytes:
@@ -43,13 +51,16 @@ def pack(results: Results) -> bytes:
     converter.register_unstructure_hook(float, float)
     members[RESULTS] = json.dumps(converter.unstructure(results), allow_nan=False, separators=(",", ":")).encode()
     manifest = {"format": FORMAT, "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}}
+    members = {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}
+    check_limits("Unpacked, the archive", sum(map(len, members.values())), WRITE_LESS, len(members))
 
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}.items():
+        for name, data in members.items():
             entry = zipfile.ZipInfo(name)  # its default date is fixed, so equal results give equal bytes
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    check_limits("The archive", packed.tell(), WRITE_LESS)
     return packed.getvalue()
 
 
@@ -58,7 +69,7 @@ def unpack(packed: bytes, label: str) -> Results:
 
     def load(name: str, _: Any) -> Array:
         shape, dtype = read_header(io.BytesIO(members[name]))
-        if dtype.kind not in "fiu" or math.prod(shape) * dtype.itemsize > len(members[name]):
+        if dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize > len(members[name]):
             raise ValueError(f"{name} is not the array of numbers that it claims to be")
         return np.asarray(np.load(io.BytesIO(members[name]), allow_pickle=False))
 
@@ -76,9 +87,7 @@ def _verified_members(packed: bytes, label: str) -> tuple[int, dict[str, bytes]]
     try:
         archive = zipfile.ZipFile(io.BytesIO(packed))
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        limits.check_size(f"Unpacked, {label}", sum(entry.file_size for entry in entries), MAX_BYTES, ANOTHER_COPY)
-        if len(entries) > MAX_MEMBERS:
-            raise InputError(f"{label} has {len(entries):,} members, past the limit of {MAX_MEMBERS:,}. {ANOTHER_COPY}")
+        check_limits(f"Unpacked, {label}", sum(entry.file_size for entry in entries), ANOTHER_COPY, len(entries))
         manifest = json.loads(_read(archive, MANIFEST))
         if manifest["format"] not in range(1, FORMAT + 1):
             raise InputError(

@@ -25,8 +25,20 @@ def read(path: str | os.PathLike[str]) -> Results:
 def _attached(content: bytes, path: Path) -> bytes:
     import pypdf  # slow to import, and needed for PDFs only
 
+    sizes = ("maximum_declared_stream_length", "zlib_maximum_output_length", "embedded_files_maximum_output_length")
+    # pypdf's own limits are far below what a report may hold. It counts a stream's work as its input and its output.
+    allowed = dict.fromkeys(sizes, container.MAX_BYTES) | {
+        "stream_decoding_work_maximum_length": 2 * container.MAX_BYTES
+    }
     try:
-        attached = pypdf.PdfReader(io.BytesIO(content), strict=True).attachments.get(ATTACHMENT)
+        with pypdf.apply_configuration(None, **allowed):
+            attached = pypdf.PdfReader(io.BytesIO(content), strict=True).attachments.get(ATTACHMENT)
+    except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError) as error:  # the latter lacks a cipher
+        raise InputError(
+            f"{path} is encrypted. Use the original, or extract its {ATTACHMENT} in a PDF viewer."
+        ) from error
+    except MemoryError:
+        raise
     except Exception as error:  # a damaged PDF can raise nearly anything
         raise InputError(f"{path} is a truncated or damaged PDF ({brief(error)}). {container.ANOTHER_COPY}") from error
     if not attached:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from reportgen.cli import logs
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
 from reportgen.progress import Progress
@@ -41,6 +42,17 @@ Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every 
 Audit = Annotated[Path, Argument(metavar="AUDIT", help="An archive, or a PDF report.")]
 
 
+def _show_tracebacks(context: typer.Context, verbose: bool) -> None:
+    if verbose:
+        context.with_resource(logs.tracebacks_shown())
+
+
+Verbose = Annotated[
+    bool,
+    Option(logs.VERBOSE, callback=_show_tracebacks, help="Show libraries' logs, and the traceback of each failure."),
+]
+
+
 @app.command()
 def demo(
     name: Annotated[DemoName, Argument(help="building is a flawed model; recall is a sound one.")] = DemoName.building,
@@ -56,7 +68,7 @@ def demo(
 
 @app.command()
 def build(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A .keras file.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="A .keras file, or package.module:name.")],
     data: Annotated[Path, Argument(metavar="DATA", help="An .npz file of held-out windows.")],
     train: Train = None,
     history: Annotated[
@@ -74,6 +86,7 @@ def build(
     seed: Seed = 0,
     figures: Figures = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Audit a saved model on its data."""
     from reportgen.cli.delivery import deliver
@@ -90,7 +103,7 @@ def build(
     deliver(
         lambda progress: audit(model, data, train, history, config, progress=progress, **options),
         output,
-        inputs=[model, data, train, history, config],
+        inputs=[Path(model), data, train, history, config],
         figures=figures,
         fail_on=fail_on,
     )
@@ -158,8 +171,14 @@ def compare(
     from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
     from reportgen.judge import comparison
+    from reportgen.output.formats import COMPARISON_FORMATS
 
-    deliver(lambda _: comparison.compare(read(before), read(after)), output, inputs=[before, after])
+    deliver(
+        lambda _: comparison.compare(read(before), read(after)),
+        output,
+        inputs=[before, after],
+        extensions=COMPARISON_FORMATS,
+    )
 
 
 @app.command()
@@ -197,12 +216,13 @@ def fit(
         Option("-o", "--output", metavar="FILE", help=f"{FORMATS} [default: report.html and report.pdf in DIR]"),
     ] = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Make windows from a table, train a model on them, and audit it."""
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.run_folder import RunFolder
     from reportgen.tables.request import Request
     from reportgen.workflows import fit as fitting
-    from reportgen.workflows.audit import audit
 
     lists = {
         "time": time,
@@ -217,13 +237,14 @@ def fit(
     options |= {"decimal": decimal and decimal.value, "date_order": date_order and date_order.value}
     request = Request(target=target, lookback=lookback, horizon=horizon, unit=unit, encoding=encoding, **options)
     arguments = dict(map(_assignment, overrides or ()))
-    fitting.check_folder(out, overwrite=overwrite)
+    run = RunFolder(out, fitting.RUN_FILES, overwrite=overwrite)
 
     def make(progress: Progress) -> "Results":
-        model, test, train, history, config = fitting.fit(table, request, out, arguments, steps, seed, progress)
-        return audit(model, test, train, history, config, progress=progress)
+        contents = fitting.fit(table, request, arguments, steps, seed, progress)
+        run.hold(contents)
+        return fitting.audit_run(contents, progress)
 
-    deliver(make, output, inputs=[table, *(out / name for name in fitting.RUN_FILES)], run=out, fail_on=fail_on)
+    deliver(make, output, inputs=[table, *run.files], run=run, fail_on=fail_on)
 
 
 def _assignment(text: str) -> tuple[str, Any]:

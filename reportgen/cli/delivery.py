@@ -1,14 +1,15 @@
 """The end of every command that makes a report: files, headlines, and the release gate."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import typer
 
+from reportgen.cli.run_folder import REPORTS, RunFolder
 from reportgen.cli.terminal import progress_bars, say
-from reportgen.errors import InputError
+from reportgen.errors import InputError, listed
 from reportgen.judge.gate import read_gate, tripped
-from reportgen.output import formats, pdf
+from reportgen.output import files, formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
@@ -20,26 +21,33 @@ def deliver(
     *,
     inputs: Iterable[Path | None] = (),
     figures: Path | None = None,
-    run: Path | None = None,
+    run: RunFolder | None = None,
     fail_on: list[str] | None = None,
+    extensions: Sequence[str] = formats.FORMATS,
 ) -> None:
-    """The outputs are checked before `make` starts its long work. `run` is a folder that it will fill."""
+    """The outputs are checked before `make` starts its long work. What it leaves in `run` is written with them."""
     gate = read_gate(fail_on or ())
-    outputs = outputs or _default_outputs(run or Path())
-    formats.check_outputs(outputs, figures or run)
+    folder = run.path if run else figures
+    outputs = outputs or _default_outputs(run.path if run else Path())
+    formats.check_outputs(outputs, folder, extensions)
     for path in inputs:
-        if path and path.resolve() in [output.resolve() for output in outputs]:
+        if path and files.real_path(path) in map(files.real_path, outputs):
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
     with progress_bars() as progress:
         document = make(progress)
         progress("Writing", 0)
-        formats.write(document, *outputs, figures=figures)
+        contents = formats.encode_files(document, outputs, figures)
 
-    from reportgen.output.html import plain_conclusion
+        from reportgen.output.html import plain_conclusion
 
-    for paragraph in plain_conclusion(document):
+        paragraphs = plain_conclusion(document)
+        files.write_files((run.contents if run else {}) | contents, folder, run.earlier_reports if run else ())
+
+    for paragraph in paragraphs:
         say(paragraph)
-    say(f"Wrote {', '.join(str(path) for path in [run, *outputs, figures] if path)}")
+    say(f"Wrote {', '.join(str(path) for path in [run and run.path, *outputs, figures] if path)}")
+    if run and (left := run.left_over(outputs)):
+        say(f"Not replaced, and perhaps about the earlier model: {listed(left)} in {run.path}.", error=True)
     if isinstance(document, Results) and (tripping := tripped(gate, document.findings)):
         causes = (f"{check} ({'not made' if status == 'skipped' else status})" for check, status in tripping.items())
         say(f"The gate tripped on {', '.join(causes)}.")
@@ -48,9 +56,10 @@ def deliver(
 
 def _default_outputs(folder: Path) -> list[Path]:
     """Nobody asked for a PDF, so a missing Pango costs only the PDF."""
+    html_report, pdf_report = (folder / name for name in REPORTS)
     try:
         pdf.load_weasyprint()
     except InputError as error:
         say(f"Writing HTML only. {error}", error=True)
-        return [folder / "report.html"]
-    return [folder / "report.html", folder / "report.pdf"]
+        return [html_report]
+    return [html_report, pdf_report]

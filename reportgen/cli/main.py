@@ -1,12 +1,12 @@
 """The process around a command: quiet libraries, short errors, and a prompt exit."""
 
 import gc
-import logging
 import os
 import signal
 import sys
-import warnings
+from contextlib import suppress
 
+from reportgen.cli import logs
 from reportgen.cli.commands import app
 from reportgen.cli.terminal import say
 from reportgen.errors import InputError
@@ -30,21 +30,23 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    os.environ.update(KERAS_BACKEND="tensorflow", BASE_ATTENTIVE_BACKEND="tensorflow", TF_CPP_MIN_LOG_LEVEL="3")
+    os.environ.update(KERAS_BACKEND="tensorflow", BASE_ATTENTIVE_BACKEND="tensorflow")
     os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
-    logging.disable(logging.ERROR)
-    warnings.simplefilter("ignore")
-    _mute_native_logs()
+    _reopen_closed_streams()
+    if logs.VERBOSE not in sys.argv:
+        logs.silence_libraries()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     # Imports and tracing make millions of long-lived objects, which the collector would scan again and again.
     gc.set_threshold(500_000, 20, 100)
     status = run()
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
     os._exit(status)  # every file is closed, and taking TensorFlow apart would cost another second
 
 
-def _mute_native_logs() -> None:
-    """TensorFlow's C++ writes to descriptor 2 before any setting applies. Python keeps the real one."""
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+def _reopen_closed_streams() -> None:
+    """Otherwise the next file to be opened takes a closed stream's descriptor, and libraries print into it."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))

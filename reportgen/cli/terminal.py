@@ -4,7 +4,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from reportgen.progress import Progress
 from reportgen.text.names import printable
@@ -16,7 +16,8 @@ def say(text: str, *, error: bool = False) -> None:
     if stream.isatty():
         width = min(shutil.get_terminal_size().columns, 110)
         text = textwrap.fill(text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-    print(text.encode(stream.encoding, "replace").decode(stream.encoding), file=stream)
+    with suppress(OSError):  # a reader that has left changes neither the files nor the exit status
+        print(text.encode(stream.encoding, "replace").decode(stream.encoding), file=stream, flush=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -21,11 +22,17 @@ def write(
     """Write an audit or a comparison. Each path's extension picks its format; `figures` is a folder for the PNGs."""
     targets, folder = [Path(path) for path in paths], None if figures is None else Path(figures)
     check_outputs(targets, folder, FORMATS if isinstance(results, Results) else COMPARISON_FORMATS)
-    edition = Edition(results)
-    contents = {path: edition.encode(path.suffix.lower()) for path in targets}
-    if folder:
-        contents |= {folder / f"{name}.png": png for name, png in edition.figures.items()}
-    files.write_files(contents, folder)
+    files.write_files(encode_files(results, targets, folder), folder)
+
+
+def encode_files(document: Results | Comparison, paths: Sequence[Path], figures: Path | None) -> dict[Path, bytes]:
+    edition = Edition(document)
+    contents = {path: edition.encode(path.suffix.lower()) for path in paths}
+    if figures:
+        for name, png in edition.figures.items():
+            files.check_writable(path := figures / f"{name}.png", figures)
+            contents[path] = png
+    return contents
 
 
 def check_outputs(paths: Sequence[Path], new_folder: Path | None = None, formats: Sequence[str] = FORMATS) -> None:
@@ -55,7 +62,8 @@ class Edition:
         from reportgen.output import html  # brings in matplotlib
 
         if suffix == ".eml" and isinstance(self.document, Results):
-            return mail.to_email(self.document.config.title, html.plain_conclusion(self.document), self.pdf)
+            created = datetime.fromisoformat(self.document.provenance.created)
+            return mail.to_email(self.document.config.title, html.plain_conclusion(self.document), self.pdf, created)
         return self.pdf if suffix == ".pdf" else html.screen_page(self.document, self.figures).encode()
 
     @cached_property
@@ -73,4 +81,6 @@ class Edition:
         from reportgen.output import html
 
         newest = self.document if isinstance(self.document, Results) else self.document.after
-        return pdf.to_pdf(html.print_page(self.document, self.figures), newest.provenance.created, self.archive)
+        content = pdf.to_pdf(html.print_page(self.document, self.figures), newest.provenance.created, self.archive)
+        container.check_limits("The PDF", len(content), container.WRITE_LESS)
+        return content

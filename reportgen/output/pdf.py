@@ -10,7 +10,7 @@ from reportgen.archive.files import ATTACHMENT
 from reportgen.errors import InputError
 
 INSTALL_PANGO = {
-    "darwin": "brew install pango",
+    "darwin": "brew install pango (on Apple silicon, also: export DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib)",
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
     "linux": "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or dnf install pango)",
 }
@@ -34,4 +34,8 @@ def to_pdf(page: str, created: str, archive: bytes | None) -> bytes:
         attachments = [weasyprint.Attachment(file_obj=io.BytesIO(archive), created=moment, modified=moment, **about)]
     only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     document = weasyprint.HTML(string=page, url_fetcher=only_embedded)
-    return bytes(document.write_pdf(pdf_variant="pdf/a-3a", attachments=attachments))
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    try:
+        return bytes(document.write_pdf(font_config=fonts, pdf_variant="pdf/a-3a", attachments=attachments))
+    finally:
+        fonts.__del__()  # nothing else removes its temporary folder, and the collector may never come for it

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import field
 from typing import Any
 
-from reportgen.errors import brief
+from reportgen.errors import LOG, brief
 from reportgen.probe.changes import Edit, Gate, Graft, Variants
 from reportgen.results.common import Array, Inputs, Stream, record
 from reportgen.results.gaps import Capability, Gap
@@ -78,4 +78,5 @@ def batch_places(count: int, size: int) -> Iterator[slice]:
 
 def failure(error: Exception) -> Gap:
     """An audit names no folder, so paths in the error's words keep their last part only."""
+    LOG.debug("Part of the audit is left out, because of this:", exc_info=error)
     return Gap("failed", re.sub(r"(?:[A-Za-z]:)?[\w.~-]*(?:[/\\][\w.~ -]*[\w.~-])+[/\\]", "", brief(error)))

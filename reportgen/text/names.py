@@ -2,6 +2,8 @@
 
 import unicodedata
 
+BIDI_CONTROLS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
 
 def shorten(text: str, width: int) -> str:
     """Cut the middle out, since long names tend to differ at their ends. Wide characters count twice."""
@@ -17,7 +19,8 @@ def spelled_out(text: str, characters: list[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Control codes would act on a terminal, and lone surrogates cannot be encoded."""
+    """Control codes would act on a terminal or reorder the words around them, and lone surrogates cannot be encoded."""
     if text.isprintable():
         return text
-    return spelled_out(text, [c for c in set(text) if unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t"])
+    controls = [c for c in set(text) - {"\n", "\t"} if unicodedata.category(c) in ("Cc", "Cs") or c in BIDI_CONTROLS]
+    return spelled_out(text, controls)

@@ -1,5 +1,6 @@
 """The report's typeface, shared by text and figures, and what happens to characters that it lacks."""
 
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -25,12 +26,21 @@ def _characters(path: str) -> frozenset[int]:
 
 
 @cache
+def _installed() -> list[font_manager.FontEntry]:
+    """Best first. matplotlib lists the fonts once and for all, so those installed since are added here."""
+    fonts = list(font_manager.fontManager.ttflist)
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in fonts}:
+        with suppress(OSError, RuntimeError, ValueError):  # not a font that matplotlib can draw with
+            fonts.append(font_manager.ttfFontProperty(ft2font.FT2Font(path)))
+    upright = (f for f in fonts if f.style == "normal" and f.weight in (400, "normal"))
+    usable = (f for f in upright if not f.name.startswith(UNUSABLE) and not f.name.endswith(UNUSABLE))
+    return sorted(usable, key=lambda f: (f.name != "DejaVu Sans", "Sans" not in f.name, f.name, f.fname))
+
+
+@cache
 def font_for(character: str) -> font_manager.FontEntry | None:
     """An installed font that has a character which the report's own lacks."""
-    upright = (f for f in font_manager.fontManager.ttflist if f.style == "normal" and f.weight in (400, "normal"))
-    usable = (f for f in upright if not f.name.startswith(UNUSABLE) and not f.name.endswith(UNUSABLE))
-    ranked = sorted(usable, key=lambda f: (f.name != "DejaVu Sans", "Sans" not in f.name, f.name, f.fname))
-    return next((font for font in ranked if ord(character) in _characters(font.fname)), None)
+    return next((font for font in _installed() if ord(character) in _characters(font.fname)), None)
 
 
 def foreign(text: str) -> list[str]:

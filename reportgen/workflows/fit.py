@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,15 +15,16 @@ import tomli_w
 from reportgen.backends.recipe import ARGUMENTS, Recipe, future_covers_past
 from reportgen.errors import InputError, suggest
 from reportgen.inputs import limits
-from reportgen.output.files import check_writable, write_files
 from reportgen.plan.sampling import stratified
 from reportgen.progress import Progress
+from reportgen.results import Results
 from reportgen.results.common import Array
 from reportgen.tables.audit_config import make_config
 from reportgen.tables.grid import make_grid
 from reportgen.tables.request import Request
 from reportgen.tables.table import read_table
 from reportgen.tables.windowing import Windowed
+from reportgen.workflows.audit import audit
 
 RUN_FILES = ("model.keras", "test.npz", "train.npz", "history.json", "audit.toml")  # in the order `audit` takes them
 SAVED_WINDOWS = {"test": 20_000, "training": 16_384}
@@ -31,17 +33,10 @@ VALIDATED_WINDOWS = 512
 FIXED_ARGUMENTS = {"static_dim", "dynamic_dim", "future_dim", "output_dim", "forecast_horizon"}
 
 
-def check_folder(folder: Path, *, overwrite: bool) -> None:
-    for path in (folder / name for name in RUN_FILES):
-        check_writable(path, folder)
-        if path.exists() and not overwrite:
-            raise InputError(f"{folder} holds an earlier run ({path.name}). Choose another --out, or add --overwrite.")
-
-
 def fit(
-    table: Path, request: Request, folder: Path, overrides: Mapping[str, Any], steps: int, seed: int, progress: Progress
-) -> list[Path]:
-    """Returns the paths of RUN_FILES."""
+    table: Path, request: Request, overrides: Mapping[str, Any], steps: int, seed: int, progress: Progress
+) -> dict[str, bytes]:
+    """The contents of RUN_FILES. Nothing is written, since the reports must arrive with them."""
     limits.check_count("The lookback", request.lookback, limits.LOOKBACK)
     limits.check_count("The horizon", request.horizon, limits.HORIZON)
     progress("Reading the table", 0)
@@ -49,7 +44,7 @@ def fit(
     windowed = Windowed(make_grid(read_table(table, request), request), request, future_covers_past=covers_past)
     progress("Reading the table", 1)
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)  # not the seed: runs that differ only in it must hold the same windows
     window_bytes = sum(values.nbytes for values in windowed.take(windowed.parts["test"][:1])[0].values())
 
     def sample(part: str, most: int) -> Array:
@@ -66,9 +61,16 @@ def fit(
         history,
         tomli_w.dumps(config).encode(),
     )
-    paths = [folder / name for name in RUN_FILES]
-    write_files(dict(zip(paths, contents, strict=True)), folder)
-    return paths
+    return dict(zip(RUN_FILES, contents, strict=True))
+
+
+def audit_run(contents: Mapping[str, bytes], progress: Progress) -> Results:
+    """From files, as `build` will find them."""
+    with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
+        for name, content in contents.items():
+            Path(folder, name).write_bytes(content)
+        model, test, train, history, config = (Path(folder, name) for name in RUN_FILES)
+        return audit(model, test, train, history, config, progress=progress)
 
 
 def _train(windowed: Windowed, recipe: Recipe, validation: Array, progress: Progress) -> tuple[bytes, bytes, list[str]]:

@@ -5,6 +5,7 @@ import typing
 import zipfile
 
 import numpy as np
+import pypdf
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -12,9 +13,11 @@ from hypothesis.extra import numpy as arrays
 
 import reportgen
 from reportgen.archive import container as archive
+from reportgen.output import pdf
 from reportgen.output.json_keys import to_json
 from reportgen.results import Results
 from tests import toy
+from tests.needs import pango
 
 
 def anything(kind):
@@ -29,7 +32,9 @@ def anything(kind):
     if type(None) in parts:
         return st.one_of(*map(anything, parts))
     special = {
-        np.ndarray: arrays.arrays(st.sampled_from(["f4", "f8"]), arrays.array_shapes(min_side=0, max_side=2)),
+        np.ndarray: arrays.arrays(
+            st.sampled_from(["f4", "f8", "i8", "?"]), arrays.array_shapes(min_side=0, max_side=2)
+        ),
         float: st.floats(allow_nan=False, allow_infinity=False),
         str: st.text(max_size=4),
     }
@@ -103,3 +108,30 @@ def test_a_pickle_is_never_loaded_even_with_valid_hashes(sound, monkeypatch):
     monkeypatch.setattr(np, "save", lambda file, array, **_: save(file, array.astype(object)))
     with pytest.raises(reportgen.InputError, match="not the array of numbers"):
         archive.unpack(archive.pack(sound), "audit.zip")
+
+
+@pytest.mark.parametrize(("limit", "lowered"), [("MAX_BYTES", 1000), ("MAX_MEMBERS", 5)])
+def test_what_could_not_be_read_is_not_written(sound, folder, monkeypatch, limit, lowered):
+    monkeypatch.setattr(archive, limit, lowered)
+    with pytest.raises(reportgen.InputError, match=r"past the limit.*Write \.html"):
+        reportgen.write(sound, "audit.zip")
+    assert not list(folder.iterdir())
+
+
+def test_only_our_own_limits_apply_to_a_pdf(sound, folder):
+    pango()
+    (folder / "a.pdf").write_bytes(pdf.to_pdf("<p>text", sound.provenance.created, archive.pack(sound)))
+    defaults = dataclasses.asdict(pypdf.get_configuration())
+    # Every limit of pypdf's on bytes, shrunk so that this archive is to them as one of several gigabytes would be.
+    shrunk = {name: 10_000 for name, limit in defaults.items() if isinstance(limit, int) and limit >= 10**7}
+    with pypdf.apply_configuration(**shrunk):
+        assert json.loads(to_json(reportgen.read("a.pdf"))) == json.loads(to_json(sound))
+
+
+def test_an_encrypted_pdf_is_called_that(sound, folder):
+    writer = pypdf.PdfWriter()
+    writer.add_attachment("audit.zip", archive.pack(sound))
+    writer.encrypt("secret")
+    writer.write("a.pdf")
+    with pytest.raises(reportgen.InputError, match="is encrypted"):
+        reportgen.read("a.pdf")

@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 import tomllib
@@ -13,11 +14,14 @@ from reportgen.backends.keras import training
 from reportgen.backends.recipe import Recipe
 from reportgen.cli.main import run
 from reportgen.progress import silent
+from reportgen.tables.request import Request
+from reportgen.workflows import fit as fitting
 from tests.keras_backend import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FIT = "fit shops.csv --time day --target sales --future offer --series shop --static shop "
 FIT += "--lookback 7 --horizon 2 --out run"
+REQUEST = Request(("day",), "sales", 7, 2, series=("shop",))
 
 
 @pytest.fixture
@@ -49,9 +53,6 @@ def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypa
 
 
 def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
-    from reportgen.tables.request import Request
-    from reportgen.workflows import fit as fitting
-
     attempts = []
 
     def collapse_once(recipe, *_):
@@ -60,10 +61,52 @@ def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
 
     monkeypatch.setattr(training, "train", collapse_once)
     monkeypatch.setattr(training, "saved_bytes", lambda _: b"")
-    fitting.fit(Path("shops.csv"), Request(("day",), "sales", 7, 2, series=("shop",)), Path("run"), {}, 10, 0, silent)
+    files = fitting.fit(Path("shops.csv"), REQUEST, {}, 10, 0, silent)
     assert attempts[1].rate < attempts[0].rate
-    assert json.loads(Path("run/history.json").read_text()) == {"loss": [2]}
-    assert "collapsed" in tomllib.loads(Path("run/audit.toml").read_text())["notes"][-1]
+    assert json.loads(files["history.json"]) == {"loss": [2]}
+    assert "collapsed" in tomllib.loads(files["audit.toml"].decode())["notes"][-1]
+
+
+def test_the_saved_sample_does_not_depend_on_the_seed(shops, monkeypatch):
+    monkeypatch.setattr(fitting, "_train", lambda *_: (b"", b"", []))
+    monkeypatch.setattr(fitting, "SAVED_WINDOWS", {"test": 20, "training": 20})
+    first, second = (fitting.fit(Path("shops.csv"), REQUEST, {}, 10, seed, silent) for seed in (0, 1))
+    assert "An even sample of 20 training windows" in first["audit.toml"].decode()
+    for name in ("train.npz", "test.npz"):
+        np.testing.assert_equal(*(dict(np.load(io.BytesIO(files[name]))) for files in (first, second)))
+
+
+@pytest.fixture
+def earlier(shops, monkeypatch):
+    """An earlier run's files, and training that takes no time."""
+    monkeypatch.setattr(fitting, "_train", lambda *_: (b"new", b"{}", []))
+    Path("run").mkdir()
+    for name in (*fitting.RUN_FILES, "report.html", "report.pdf", "mine.json"):
+        Path("run", name).write_bytes(b"earlier")
+    return in_run()
+
+
+def in_run():
+    return {path.name: path.read_bytes() for path in Path("run").iterdir()}
+
+
+@pytest.mark.parametrize("stage", ["reportgen.workflows.fit.audit", "reportgen.output.json_keys.to_json"])
+def test_ctrl_c_after_training_leaves_the_earlier_run(earlier, sound, monkeypatch, stage):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "audit", lambda *_, **__: sound)
+    monkeypatch.setattr(stage, interrupt)
+    assert run(f"{FIT} --overwrite -o run/new.json".split()) == 130
+    assert in_run() == earlier
+
+
+def test_the_earlier_reports_go_with_the_earlier_model(earlier, sound, monkeypatch, capsys):
+    monkeypatch.setattr(fitting, "audit", lambda *_, **__: sound)
+    assert run(f"{FIT} --overwrite -o run/new.json".split()) == 0
+    assert in_run().keys() == {*fitting.RUN_FILES, "new.json", "mine.json"}
+    assert [name for name, content in in_run().items() if content == b"earlier"] == ["mine.json"]
+    assert "earlier model: 'mine.json'" in capsys.readouterr().err
 
 
 def test_a_mistyped_argument_leaves_no_folder(shops, capsys):
