@@ -8,15 +8,21 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, listed, suggest
+import numpy as np
+
+from reportgen.errors import InputError, brief, listed, suggest
 from reportgen.inputs import limits
 from reportgen.inputs.text import read_text
 from reportgen.inputs.typed import structure
 from reportgen.inputs.windows import Windows
 from reportgen.results.config import Config, Settings
-from reportgen.results.steps import TIME_UNITS
+from reportgen.results.steps import TIME_UNITS, YEAR, step_seconds, write_step
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+LONGEST_STEP = 1000 * YEAR
+MOST_WINDOWS_A_STEP = 10_000
+MOST_SCALES_FROM_ZERO = 1e12  # float64 then still has four digits for one unit of the model's
 
 
 def read_config(source: ConfigSource) -> Config:
@@ -26,11 +32,14 @@ def read_config(source: ConfigSource) -> Config:
         limits.check_file(Path(source), limits.TEXT_BYTES)
         try:
             source = tomllib.loads(read_text(Path(source)))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{label} is not valid TOML: {error}. Correct that line.") from error
+        except InputError:
+            raise
+        except (ValueError, RecursionError) as error:  # also a number of thousands of digits, or endless nesting
+            raise InputError(f"{label} is not valid TOML: {brief(error)}. Correct that line.") from error
     try:
         config = structure({} if source is None else source, Config)
         _check_ranges(config)
+        _check_units(config)
         return replace(config, step=None if config.step is None else _normal_step(config.step))
     except InputError as error:
         raise InputError(f"In {label}, {error}") from None
@@ -69,6 +78,33 @@ def match_features(config: Config, windows: Windows) -> None:
             f"The config states lookback = {config.lookback}, but {windows.label} has {windows.lookback} past steps. "
             "Correct one of them."
         )
+    _match_scales(config, windows)
+    _match_step(config, windows)
+
+
+def _match_scales(config: Config, windows: Windows) -> None:
+    target = config.target
+    if windows.scaled_by_window and (target.offset, target.scale) != (0, 1):
+        raise InputError(
+            f"Both the config's target and {windows.label} have an offset or a scale, and their order is unknown. "
+            "Fold the config's into 'target_offset' and 'target_scale', and remove them from the config."
+        )
+    if target.by_window and not windows.scaled_by_window:
+        raise InputError(f"The config states target.by_window, but {windows.label} has no 'target_scale'. Add it.")
+
+
+def _match_step(config: Config, windows: Windows) -> None:
+    """Windows may start more often than once a step, as in a thinned series, but not thousands of times as often."""
+    if config.step is None or windows.time is None or windows.time.dtype.kind != "M":
+        return
+    series = np.zeros(len(windows)) if windows.series is None else windows.series
+    order = np.lexsort((windows.time, series))
+    gaps = np.diff(windows.time[order].astype("f8"))[series[order][1:] == series[order][:-1]]
+    if gaps.any() and step_seconds(config.step) > MOST_WINDOWS_A_STEP * (usual := np.median(gaps[gaps > 0])):
+        raise InputError(
+            f"The config's step is {config.step}, but the windows of {windows.label} are "
+            f"{write_step(round(usual))} apart. Give the time between two rows of a window."
+        )
 
 
 def _check_ranges(config: Config) -> None:
@@ -97,10 +133,29 @@ def _check_ranges(config: Config) -> None:
         raise InputError("a group is empty or a feature is in two groups. Put each feature in one group at most.")
 
 
+def _check_units(config: Config) -> None:
+    target = config.target
+    for key, units in {"target": target, **{f"features.{name}": u for name, u in config.features.items()}}.items():
+        if max(abs(units.offset), units.scale, 1 / units.scale) > limits.REAL_VALUE:
+            raise InputError(
+                f"{key} has offset {units.offset:g} and scale {units.scale:g}, too extreme to compute with. "
+                "Choose another unit."
+            )
+    if abs(target.offset) > MOST_SCALES_FROM_ZERO * target.scale:
+        raise InputError("target.offset is so much larger than target.scale that errors would round away. Check both.")
+    if target.logged and target.past in config.features and config.features[target.past].transform is None:
+        raise InputError(
+            f"the target has a transform, and features.{target.past}, its past, does not say whether it has. "
+            f'Add transform = "{target.transform}" or transform = "none" there.'
+        )
+
+
 def _normal_step(step: str) -> str:
     if found := re.fullmatch(r"([1-9]\d{0,5})?\s*([a-z]+)", step.strip().lower()):
         for code, unit in TIME_UNITS.items():
             spellings = (code, unit.word, *unit.abbreviations)
             if found[2] in spellings or (len(found[2]) > 2 and found[2].removesuffix("s") in spellings):
+                if int(found[1] or 1) * unit.seconds > LONGEST_STEP:
+                    raise InputError(f"step is {step!r}, over 1,000 years. Give the time between two rows of a window.")
                 return f"{found[1] or 1}{code}"
     raise InputError(f"step is {step!r}. Write a count and one of {listed(TIME_UNITS, 7)}, such as '15min' or '1h'.")

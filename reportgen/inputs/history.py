@@ -85,6 +85,6 @@ def _numbers(values: Any, key: str, label: str) -> Array:
         if isinstance(values, str):
             raise TypeError(repr(values))
         curve = np.array([number(value) for value in (values.values() if isinstance(values, Mapping) else values)])
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{key!r} in {label} is not a list of numbers ({error}). {REMEDY}") from error
     return np.where(np.isfinite(curve), curve, np.nan)

@@ -3,7 +3,7 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
@@ -15,24 +15,26 @@ from reportgen.inputs import limits
 from reportgen.results.common import Array
 
 Shapes = dict[str, tuple[int, ...]]
+Header = tuple[tuple[int, ...], np.dtype]
+DIRECTORY_ENTRY = b"PK\x01\x02"  # inside another entry, it shows that a damaged length has swallowed it
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError)
 NPY_ERRORS = (ValueError, TokenError, SyntaxError)
 SMALLER = "Save fewer windows: an audit samples them anyway."
 
 
-def read_npz(path: Path, choose: Callable[[Shapes], Collection[str]]) -> dict[str, Array]:
-    """The arrays that `choose` picks from their shapes. It may raise, before anything is allocated."""
+def read_npz(path: Path, choose: Callable[[Shapes], Collection[str]]) -> tuple[dict[str, Array], list[str]]:
+    """The arrays that `choose` picks from their shapes, and the keys of the others.
+
+    `choose` may raise, before anything is allocated.
+    """
     limits.check_file(path, limits.DATA_BYTES, SMALLER)
     try:
         with zipfile.ZipFile(path) as archive:
-            headers = {}
-            for member in archive.namelist():
-                if member.endswith(".npy"):
-                    with archive.open(member) as file:
-                        headers[member.removesuffix(".npy")] = read_header(file)
+            headers = dict(_headers(archive))
             chosen = choose({key: shape for key, (shape, _) in headers.items()})
             _check_headers(path, {key: headers[key] for key in chosen})
-            return {key: np.lib.format.read_array(archive.open(f"{key}.npy"), allow_pickle=False) for key in chosen}
+            keys = [name.removesuffix(".npy") for name in archive.namelist()]
+            return {key: _read_array(archive, key) for key in chosen}, [key for key in keys if key not in chosen]
     except InputError:
         raise
     except (*ZIP_ERRORS, *NPY_ERRORS) as error:
@@ -41,14 +43,32 @@ def read_npz(path: Path, choose: Callable[[Shapes], Collection[str]]) -> dict[st
         ) from error
 
 
-def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+def _headers(archive: zipfile.ZipFile) -> Iterator[tuple[str, Header]]:
+    """A zip's directory has no checksum, so damage to it could hide an array."""
+    for member in archive.infolist():
+        if DIRECTORY_ENTRY in member.extra + member.comment or archive.namelist().count(member.filename) > 1:
+            raise zipfile.BadZipFile("its list of arrays is damaged")
+        with archive.open(member) as file:  # this holds the directory's name against the member's own
+            if member.filename.endswith(".npy"):
+                yield member.filename.removesuffix(".npy"), read_header(file)
+
+
+def _read_array(archive: zipfile.ZipFile, key: str) -> Array:
+    with archive.open(f"{key}.npy") as file:
+        values: Array = np.lib.format.read_array(file, allow_pickle=False)
+        if file.read(1):  # the checksum is tested only at the end
+            raise zipfile.BadZipFile(f"{key!r} is longer than its shape")
+    return values
+
+
+def read_header(file: IO[bytes]) -> Header:
     first_version = np.lib.format.read_magic(file) == (1, 0)
     read = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
     shape, _, dtype = read(file)
     return shape, dtype
 
 
-def _check_headers(path: Path, headers: dict[str, tuple[tuple[int, ...], np.dtype]]) -> None:
+def _check_headers(path: Path, headers: dict[str, Header]) -> None:
     for key, (_, dtype) in headers.items():
         if dtype.hasobject:
             kind = "str" if key.lower().endswith(("names", "series", "time")) else "float"

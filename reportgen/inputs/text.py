@@ -3,17 +3,22 @@
 import unicodedata
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from reportgen.errors import InputError
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1.0).best()
-    if text is None:
-        raise InputError(f"{path} is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Save it as UTF-8.")
-    return str(text)
+    """A byte-order mark decides. Without one it is `encoding` or, lacking that, UTF-8 and then Windows-1252."""
+    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=encodings)
+    marked, text = decoded.detector.sniffed_encoding, decoded.unicode_markup or ""
+    # Where those fail, the library goes on to guess. A file that is not text decodes, with NULs.
+    guessed = decoded.original_encoding not in ([marked] if marked else encodings)
+    if guessed or decoded.contains_replacement_characters or "\0" in text[:100]:
+        expected = marked or encoding or "UTF-8, Windows-1252 or UTF-16 (with a byte-order mark)"
+        raise InputError(f"{path} is not {expected} text. Save it as UTF-8.")
+    return text
 
 
 def loosely(name: str) -> str:

@@ -1,6 +1,7 @@
 """TOML or JSON values to dataclasses. Left to itself, cattrs reads "no" as true and a word as a list."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from numbers import Integral, Real
@@ -61,6 +62,8 @@ def _require(holds: bool, value: Any, wanted: str) -> None:
 def _scalar(value: Any, kind: Any) -> Any:
     accepted, wanted = SCALARS[kind]
     _require(isinstance(value, accepted) and isinstance(value, bool) == (kind is bool), value, wanted)
+    if kind in (int, float) and isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise InputError(f"{KEY} is too large to compute with. Correct it.")
     _require(kind is not float or math.isfinite(value), value, "finite")
     return kind(value)
 

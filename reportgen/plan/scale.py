@@ -1,12 +1,21 @@
 """The way from the model's target values to real units."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from reportgen.errors import InputError
+from reportgen.inputs import limits
 from reportgen.inputs.windows import Windows
 from reportgen.results.common import Array, record
-from reportgen.results.config import Target
+from reportgen.results.config import Config, Target, Units
 
 Rows = Array | slice
+
+
+def with_window_scales(config: Config, windows: Windows) -> Config:
+    """The config is stored and the windows are not, so it records that they had scales of their own."""
+    return replace(config, target=replace(config.target, by_window=windows.scaled_by_window))
 
 
 @record
@@ -17,13 +26,48 @@ class TargetScale:
     windows: Windows
 
     def real(self, values: Array, rows: Rows = slice(None)) -> Array:
-        return self.units.real(values.astype("f8"))
+        offset, scale = self._line(values, rows)
+        return _untransformed(self.units, offset + scale * values.astype("f8"))
 
     def slope(self, values: Array, rows: Rows = slice(None)) -> Array:
         """Real units for one of the model's, at those values."""
-        return np.full(values.shape, self.units.scale)
+        offset, scale = self._line(values, rows)
+        if not self.units.logged:
+            return np.full(values.shape, scale)
+        # exp and expm1 have the same derivative.
+        return scale * _untransformed(Units(transform="log"), offset + scale * values.astype("f8"))
 
     def actual(self, output: int) -> Array | None:
         """(windows, horizon) of one output."""
         target = self.windows.target
         return None if target is None else self.real(target[:, :, output])
+
+    def past(self, values: Array, rows: Rows, own: Units | None) -> Array:
+        """The target's history, which is scaled like the target unless the config gives it units of its `own`."""
+        if own is None:
+            return self.real(values, rows)
+        return _untransformed(own, own.offset + own.scale * values.astype("f8"))
+
+    def _line(self, values: Array, rows: Rows) -> tuple[Array | float, Array | float]:
+        """Offset and scale, shaped to broadcast over `values`."""
+
+        def for_rows(by_window: Array | None, shared: float) -> Array | float:
+            return shared if by_window is None else by_window[rows].reshape(-1, *[1] * (values.ndim - 1))
+
+        windows, units = self.windows, self.units
+        return for_rows(windows.target_offset, units.offset), for_rows(windows.target_scale, units.scale)
+
+
+def _untransformed(units: Units, values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        real = units.untransformed(values)
+    # An infinite model value is the model's fault, and is reported as such elsewhere.
+    if (too_large := (np.abs(real) > limits.REAL_VALUE) & np.isfinite(values)).any():
+        value = values[too_large][0]
+        if units.logged:
+            raise InputError(
+                f"The target's logarithm reaches {value:.4g}, which overflows in real units. Check its offset and "
+                "scale, and remove its transform if the model's values are not logarithms."
+            )
+        raise InputError(f"The target reaches {value:.4g} in real units, which overflows. Check its offset and scale.")
+    return real

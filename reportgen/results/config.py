@@ -3,6 +3,8 @@
 from dataclasses import field
 from typing import Literal, TypeVar
 
+import numpy as np
+
 from reportgen.results.common import Array, Tier, record
 from reportgen.results.thresholds import Thresholds
 
@@ -11,12 +13,24 @@ Values = TypeVar("Values", float, Array)
 
 @record
 class Units:
+    """Real value = inverse of the transform, at offset + scale * model value."""
+
     unit: str = ""
     offset: float = 0.0
     scale: float = 1.0
+    transform: Literal["none", "log", "log1p"] | None = None  # None: not stated
+
+    @property
+    def logged(self) -> bool:
+        return self.transform in ("log", "log1p")
 
     def real(self, values: Values) -> Values:
-        return self.offset + self.scale * values
+        return self.untransformed(self.offset + self.scale * values)
+
+    def untransformed(self, values: Values) -> Values:
+        if not self.logged:
+            return values
+        return np.exp(values) if self.transform == "log" else np.expm1(values)
 
 
 @record
@@ -24,6 +38,12 @@ class Target(Units):
     name: str = "target"
     past: str | None = None  # the dynamic feature that holds the target's history
     season: int | None = None  # steps in one season, for the seasonal naive baseline
+    by_window: bool = False  # set from the data: each window has its own offset and scale
+
+    @property
+    def linear(self) -> bool:
+        """Whether `scale` alone takes a difference of model values to real units."""
+        return not self.logged and not self.by_window
 
 
 @record
@@ -56,7 +76,13 @@ class Config:
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     def units_of(self, feature: str) -> Units:
-        return self.features.get(feature, self.target if feature == self.target.past else Units())
+        """For axes and means, which need one linear scale. Where real units are not that, the unit says so."""
+        units = self.features.get(feature, self.target if feature == self.target.past else Units())
+        if units is self.target and self.target.by_window:
+            return Units("scaled units")
+        if units.logged:
+            return Units(f"{units.transform} {units.unit or 'units'}", units.offset, units.scale)
+        return units
 
     def expected(self, feature: str) -> Tier | None:
         """The tier declared for a feature, or else for its group."""

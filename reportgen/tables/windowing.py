@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.inputs import limits
+from reportgen.inputs.feature_names import NAMING_ORDER, in_stream
 from reportgen.results.common import STREAMS, Array, Stream
 from reportgen.tables.encoding import Encoder
 from reportgen.tables.grid import Grid
@@ -75,9 +76,9 @@ class Windowed:
         roles = {"dynamic": (request.target, *request.past), "future": request.future, "static": request.static}
         features: dict[Stream, dict[str, Array]] = {stream: {} for stream in STREAMS}
         used: set[str] = set()
-        for stream in ("dynamic", "future", "static"):
+        for stream in NAMING_ORDER:
             for column in dict.fromkeys(roles[stream]):
-                name = f"{column} ({stream})" if column in used else column
+                name = in_stream(column, stream) if column in used else column
                 features[stream] |= self.encoder.encode(
                     name, (grid.static if stream == "static" else grid.values)[column]
                 )

@@ -1,5 +1,6 @@
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 
 from reportgen import InputError
@@ -48,6 +49,13 @@ def test_files_as_people_save_them(tmp_path, content):
         ({"groups": {"a": ["tilt"], "b": ["tilt"]}}, "two groups"),
         ({"groups": {"tilt": ["value"]}}, "Rename the group"),
         ({"target": {"past": "driver"}}, "not in the data"),
+        ({"target": {"offset": 10**400}}, "target.offset is too large"),
+        ({"target": {"season": 10**5000}}, "target.season is too large"),
+        ({"target": {"offset": 1e20}}, "round away"),
+        ({"features": {"value": {"scale": 1e308}}}, "too extreme"),
+        ({"target": {"transform": "sqrt"}}, "one of 'none', 'log', 'log1p'"),
+        ({"target": {"transform": "log", "past": "value"}, "features": {"value": {}}}, 'Add transform = "log"'),
+        ({"step": "999999y"}, "over 1,000 years"),
         ({"lookback": 9}, "has 6 past steps"),
     ],
 )
@@ -70,3 +78,22 @@ def test_a_stored_config_reads_back(sound):
 def test_bad_settings(options):
     with pytest.raises(InputError):
         read_settings(**options)
+
+
+@pytest.mark.parametrize("text", ["lookback = " + "9" * 5000, "notes = " + "[" * 5000])
+def test_toml_that_the_parser_gives_up_on(tmp_path, text):
+    (tmp_path / "audit.toml").write_text(text)
+    with pytest.raises(InputError, match="not valid TOML"):
+        read_config(tmp_path / "audit.toml")
+
+
+def test_a_step_may_be_longer_than_the_gap_between_windows_but_not_absurdly():
+    minutes = read_windows(toy.windows(4, time=np.datetime64("2024-01-01T00:00") + np.arange(4)))
+    match_features(read_config({"step": "1d"}), minutes)
+    with pytest.raises(InputError, match=r"step is 99y, but .* 1min apart"):
+        match_features(read_config({"step": "99y"}), minutes)
+
+
+def test_two_scales_for_the_target_are_refused():
+    with pytest.raises(InputError, match="their order is unknown"):
+        match_features(read_config({"target": {"scale": 2}}), read_windows(toy.windows(3, target_offset=np.ones(3))))
