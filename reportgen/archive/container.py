@@ -76,7 +76,9 @@ def unpack(packed: bytes, label: str) -> Results:
     try:
         tree = json.loads(members[RESULTS])
         return migrate(tree, written_as, lambda tree, kind: structure(tree, kind, {np.ndarray: load}))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, StopIteration) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # migrations trust the tree, so a wrong one can raise nearly anything
         raise InputError(
             f"{label} does not hold format {written_as} results ({brief(error)}). {ANOTHER_COPY}"
         ) from error

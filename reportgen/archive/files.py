@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from reportgen.archive import container
+from reportgen.archive.consistency import blamed_on, check_consistent
 from reportgen.errors import InputError, brief
 from reportgen.inputs import limits
 from reportgen.results import Results
@@ -13,13 +14,16 @@ ATTACHMENT = "audit.zip"
 
 
 def read(path: str | os.PathLike[str]) -> Results:
-    """The results stored in an archive or a report's PDF, checked against their hashes."""
+    """The results stored in an archive or a report's PDF, checked against their hashes and each other."""
     path = Path(path)
     limits.check_file(path, container.MAX_BYTES)
     content = path.read_bytes()
     if not content.startswith((b"%PDF", b"PK")):
         raise InputError(f"{path} is not an audit. Give the .zip archive or the .pdf report that reportgen wrote.")
-    return container.unpack(_attached(content, path) if content.startswith(b"%PDF") else content, str(path))
+    results = container.unpack(_attached(content, path) if content.startswith(b"%PDF") else content, str(path))
+    with blamed_on(path):
+        check_consistent(results)
+    return results
 
 
 def _attached(content: bytes, path: Path) -> bytes:

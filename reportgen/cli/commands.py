@@ -115,12 +115,13 @@ def render(
     output: Annotated[list[Path], Option("-o", "--output", metavar="FILE", help=FORMATS)],
     figures: Figures = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Write a stored audit in any format."""
-    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.stored import open_audit
 
-    deliver(lambda _: read(audit), output, inputs=[audit], figures=figures, fail_on=fail_on)
+    deliver(lambda _: open_audit(audit), output, stored=[audit], figures=figures, fail_on=fail_on)
 
 
 @app.command()
@@ -130,17 +131,23 @@ def verify(
     data: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the audited windows.")] = None,
     train: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the training windows.")] = None,
     recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,
+    verbose: Verbose = False,
 ) -> None:
     """Check an audit for damage and mix-ups."""
+    from reportgen.archive.consistency import blamed_on
     from reportgen.archive.container import DamageError
-    from reportgen.archive.files import read
+    from reportgen.cli.stored import open_audit
+    from reportgen.figures import gallery
     from reportgen.workflows import verify as verifying
 
     try:
-        results = read(audit)
+        results = open_audit(audit)
         mismatches = list(verifying.mismatched_sources(results, model, data, train))
     except DamageError as damage:
         mismatches = [str(damage)]
+    if not mismatches:
+        with blamed_on(audit):
+            gallery.draw(results)  # "intact" promises that it renders
     if recompute and not mismatches:
         with progress_bars() as progress:
             mismatches = list(verifying.mismatched_numbers(results, model, data, train, progress))
@@ -166,17 +173,18 @@ def compare(
     output: Annotated[
         list[Path], Option("-o", "--output", metavar="FILE", help="A file to write: .html, .pdf or .json.")
     ],
+    verbose: Verbose = False,
 ) -> None:
     """Report what changed between two audits."""
-    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.stored import open_audit
     from reportgen.judge import comparison
     from reportgen.output.formats import COMPARISON_FORMATS
 
     deliver(
-        lambda _: comparison.compare(read(before), read(after)),
+        lambda _: comparison.compare(open_audit(before), open_audit(after)),
         output,
-        inputs=[before, after],
+        stored=[before, after],
         extensions=COMPARISON_FORMATS,
     )
 

@@ -1,10 +1,12 @@
 """The end of every command that makes a report: files, headlines, and the release gate."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import typer
 
+from reportgen.archive.consistency import blamed_on
 from reportgen.cli.run_folder import REPORTS, RunFolder
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError, listed
@@ -20,20 +22,24 @@ def deliver(
     outputs: list[Path] | None,
     *,
     inputs: Iterable[Path | None] = (),
+    stored: Sequence[Path] = (),
     figures: Path | None = None,
     run: RunFolder | None = None,
     fail_on: list[str] | None = None,
     extensions: Sequence[str] = formats.FORMATS,
 ) -> None:
-    """The outputs are checked before `make` starts its long work. What it leaves in `run` is written with them."""
+    """The outputs are checked before `make` starts its long work.
+
+    `stored` are the audits that it reads, and `inputs` its other files. What it leaves in `run` is written too.
+    """
     gate = read_gate(fail_on or ())
     folder = run.path if run else figures
     outputs = outputs or _default_outputs(run.path if run else Path())
     formats.check_outputs(outputs, folder, extensions)
-    for path in inputs:
+    for path in (*inputs, *stored):
         if path and files.real_path(path) in map(files.real_path, outputs):
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
-    with progress_bars() as progress:
+    with progress_bars() as progress, blamed_on(" or ".join(map(str, stored))) if stored else nullcontext():
         document = make(progress)
         progress("Writing", 0)
         contents = formats.encode_files(document, outputs, figures)
