@@ -149,7 +149,8 @@ def test_closed_streams_change_neither_the_files_nor_the_status(case, folder):
     assert json.loads(Path("r.json").read_text()) == json.loads((case[0] / "a.json").read_text())
     reader, writer = os.pipe()
     os.close(reader)
-    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == 0
+    for arguments in (command, [*command, "--help"]):
+        assert subprocess.run(arguments, stdout=writer, stderr=writer).returncode == 0
     os.close(writer)
 
 

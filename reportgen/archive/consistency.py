@@ -14,8 +14,9 @@ from reportgen.inputs import limits
 from reportgen.results import Results
 from reportgen.results.attention import Attention
 from reportgen.results.common import Effect
-from reportgen.results.data import Accuracy, Baseline, Calibration, Data, Example, History
+from reportgen.results.data import Accuracy, Band, Baseline, Calibration, Data, Example, History
 from reportgen.results.effects import Effects
+from reportgen.results.failures import Echo
 from reportgen.results.heads import Heads
 from reportgen.results.integrated import Integrated, Response
 from reportgen.results.model import Layer
@@ -74,7 +75,7 @@ def _shapes(part: Any, results: Results) -> Shapes:
     match part:
         case Effect():
             return dict.fromkeys(("by_step", "by_step_error", "mae_change_by_step"), steps)
-        case Accuracy() | Baseline():
+        case Accuracy() | Baseline() | Band():
             return {"by_step": steps}
         case Example():
             return {"past": past[:1], "forecast": steps, "actual": steps, "band": (2, *steps)}
@@ -84,6 +85,8 @@ def _shapes(part: Any, results: Results) -> Shapes:
             return {"coverage": (len(data.model.quantiles),)}
         case History() if part.curves:
             return {"positions": min(curve.shape for curve in part.curves.values())}
+        case Echo():
+            return {"forecast_change": steps, "actual_change": steps}
         case Effects():
             return {"features": features}
         case Saliency() | Integrated():

@@ -19,7 +19,8 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         app(arguments, prog_name="reportgen")
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # Typer exits with 1 when the reader of its help leaves early.
+        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except InputError as error:
         say(f"Error: {error}", error=True)
     except MemoryError:

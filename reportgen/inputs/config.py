@@ -79,6 +79,7 @@ def match_features(config: Config, windows: Windows) -> None:
             "Correct one of them."
         )
     _match_scales(config, windows)
+    _match_logged_past(config, windows)
     _match_step(config, windows)
 
 
@@ -91,6 +92,19 @@ def _match_scales(config: Config, windows: Windows) -> None:
         )
     if target.by_window and not windows.scaled_by_window:
         raise InputError(f"The config states target.by_window, but {windows.label} has no 'target_scale'. Add it.")
+
+
+def _match_logged_past(config: Config, windows: Windows) -> None:
+    """Of the inputs, only the target's past is ever taken out of its logarithm."""
+    name = config.target.past
+    if name is None or name not in config.features or not (units := config.features[name]).logged:
+        return
+    values = windows.inputs["dynamic"][..., windows.names["dynamic"].index(name)]
+    if (largest := units.offset + units.scale * float(values.max())) > np.log(limits.REAL_VALUE):
+        raise InputError(
+            f"The logarithm in {name!r} reaches {largest:.4g}, which overflows in real units. "
+            f"Check the offset, scale and transform of features.{name}."
+        )
 
 
 def _match_step(config: Config, windows: Windows) -> None:

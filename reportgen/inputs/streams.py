@@ -11,10 +11,16 @@ from reportgen.results.common import STREAMS, Stream
 Shape = tuple[int, ...]
 Assignment = dict[Stream, str]
 
-HINTS: dict[Stream, tuple[str, ...]] = {
+PLAIN_WORDS: dict[Stream, tuple[str, ...]] = {
+    "static": ("static",),
+    "dynamic": ("past", "hist", "encoder"),
+    "future": ("futur", "decoder"),
+}
+# These only break ties: known inputs have a past too, and the future is dynamic as well.
+LOOSE_WORDS: dict[Stream, tuple[str, ...]] = {
     "static": ("stat",),
-    "dynamic": ("dyn", "past", "hist"),
-    "future": ("futur", "known"),
+    "dynamic": ("dyn", "unknown", "observed", "enc", "lookback"),
+    "future": ("known", "dec", "horizon"),
 }
 
 
@@ -47,15 +53,19 @@ def _possible(stream: Stream, name: str, shape: Shape) -> bool:
     return KEYS.get(name.lower(), stream) == stream and len(shape) in ((2,) if stream == "static" else (2, 3))
 
 
-def _score(option: Assignment) -> tuple[int, bool, bool]:
-    """Names that speak of time count first, as in `station_history`. Without a hint, a flat array is static."""
-    hinted = {stream for stream, name in option.items() if _hints_at(name, stream)}
-    return len(hinted - {"static"}), "static" in hinted, "static" in option
+def meant(name: str, starts: Mapping[Stream, tuple[str, ...]] = PLAIN_WORDS) -> Stream | None:
+    """The one stream that a name points to. Only the start of a word counts, so `unknown` is not `known`."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    streams = [stream for stream in STREAMS if any(word.startswith(starts[stream]) for word in words)]
+    return streams[0] if len(streams) == 1 else None
 
 
-def _hints_at(name: str, stream: Stream) -> bool:
-    """Only the start of a word counts: `known_reals` hints at the future, and `unknown_reals` does not."""
-    return any(word.lower().startswith(HINTS[stream]) for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
+def _score(option: Assignment) -> tuple[int, ...]:
+    """Where the names say nothing, a flat array is static."""
+    named = (
+        sum(meant(name, starts) == stream for stream, name in option.items()) for starts in (PLAIN_WORDS, LOOSE_WORDS)
+    )
+    return *named, "static" in option
 
 
 def _by_length(options: list[Assignment], shapes: Mapping[str, Shape], horizon: int) -> list[Assignment]:

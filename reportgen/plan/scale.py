@@ -42,12 +42,6 @@ class TargetScale:
         target = self.windows.target
         return None if target is None else self.real(target[:, :, output])
 
-    def past(self, values: Array, rows: Rows, own: Units | None) -> Array:
-        """The target's history, which is scaled like the target unless the config gives it units of its `own`."""
-        if own is None:
-            return self.real(values, rows)
-        return _untransformed(own, own.offset + own.scale * values.astype("f8"))
-
     def _line(self, values: Array, rows: Rows) -> tuple[Array | float, Array | float]:
         """Offset and scale, shaped to broadcast over `values`."""
 

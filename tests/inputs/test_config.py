@@ -55,6 +55,7 @@ def test_files_as_people_save_them(tmp_path, content):
         ({"features": {"value": {"scale": 1e308}}}, "too extreme"),
         ({"target": {"transform": "sqrt"}}, "one of 'none', 'log', 'log1p'"),
         ({"target": {"transform": "log", "past": "value"}, "features": {"value": {}}}, 'Add transform = "log"'),
+        ({"target": {"past": "value"}, "features": {"value": {"transform": "log", "offset": 900}}}, "overflows"),
         ({"step": "999999y"}, "over 1,000 years"),
         ({"lookback": 9}, "has 6 past steps"),
     ],

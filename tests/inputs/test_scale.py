@@ -68,7 +68,7 @@ def test_the_axis_of_the_target_s_past_says_what_it_shows(arrays, target, shown)
 @pytest.mark.parametrize(("arrays", "target", "real"), CASES.values(), ids=CASES)
 def test_the_past_is_scaled_like_the_target_unless_it_has_units_of_its_own(arrays, target, real):
     data = toy.windows(40, **arrays)
-    config = read_config({"target": target, "features": {"value": {"offset": 7, "transform": "log1p"}}})
-    scale, past = TargetScale(config.target, read_windows(data)), data["dynamic"][..., 0]
-    np.testing.assert_allclose(scale.past(past, slice(None), None), real(past))
-    np.testing.assert_allclose(scale.past(past, slice(None), config.features["value"]), np.exp(7 + past) - 1)
+    past, own = data["dynamic"][..., 0], {"value": {"offset": 7, "transform": "log1p"}}
+    for features, expected in (({}, real(past)), (own, np.exp(7 + past) - 1)):
+        plan = toy.plan(data, config={"target": target | {"past": "value"}, "features": features})
+        np.testing.assert_allclose(plan.held_out.real_past(slice(None)), expected, 1e-4, 1e-6)
