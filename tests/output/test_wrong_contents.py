@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reportgen
 from reportgen.archive import container
 from reportgen.cli.main import run
+from reportgen.cli.stored import open_audit
 
 VALUES = [None, True, -1, 0, 10**9, 1e300, float("nan"), "", "unknown", [], {}]
 ARRAY_EDITS = [
@@ -107,6 +109,12 @@ def test_verify_and_render_name_what_is_wrong(packed, folder, capsys, path, chan
         assert is_short_error(said)
         assert named in said
     assert not Path("r.json").exists()
+
+
+def test_sound_contents_are_not_refused(sound, wide, folder):
+    for results in (sound, wide):
+        reportgen.write(results, "a.zip")
+        assert len(open_audit(Path("a.zip")).findings) == len(results.findings)
 
 
 def test_a_figure_that_cannot_be_drawn_is_not_intact(packed, folder, capsys, monkeypatch):

@@ -42,7 +42,7 @@ def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypa
     assert Path("build.zip").read_bytes() == Path("run/fit.zip").read_bytes()
     results = reportgen.read("build.zip")
     assert 3 < results.data.accuracy.mae.value < 15
-    assert {driver.name for driver in results.effects.drivers()[:2]} <= {"offer", "shop", "sales"}
+    assert results.effects.drivers()[0].name == "offer"
     assert (results.data.model.cores[0].heads, results.data.counts.series, results.provenance.period[1]) == (
         1,
         2,
