@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from reportgen.cli import logs
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError
 from reportgen.progress import Progress
@@ -41,6 +42,17 @@ Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every 
 Audit = Annotated[Path, Argument(metavar="AUDIT", help="An archive, or a PDF report.")]
 
 
+def _show_tracebacks(context: typer.Context, verbose: bool) -> None:
+    if verbose:
+        context.with_resource(logs.tracebacks_shown())
+
+
+Verbose = Annotated[
+    bool,
+    Option(logs.VERBOSE, callback=_show_tracebacks, help="Show libraries' logs, and the traceback of each failure."),
+]
+
+
 @app.command()
 def demo(
     name: Annotated[DemoName, Argument(help="building is a flawed model; recall is a sound one.")] = DemoName.building,
@@ -56,7 +68,7 @@ def demo(
 
 @app.command()
 def build(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A .keras file.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="A .keras file, or package.module:name.")],
     data: Annotated[Path, Argument(metavar="DATA", help="An .npz file of held-out windows.")],
     train: Train = None,
     history: Annotated[
@@ -74,6 +86,7 @@ def build(
     seed: Seed = 0,
     figures: Figures = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Audit a saved model on its data."""
     from reportgen.cli.delivery import deliver
@@ -90,7 +103,7 @@ def build(
     deliver(
         lambda progress: audit(model, data, train, history, config, progress=progress, **options),
         output,
-        inputs=[model, data, train, history, config],
+        inputs=[Path(model), data, train, history, config],
         figures=figures,
         fail_on=fail_on,
     )
@@ -102,12 +115,13 @@ def render(
     output: Annotated[list[Path], Option("-o", "--output", metavar="FILE", help=FORMATS)],
     figures: Figures = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Write a stored audit in any format."""
-    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.stored import open_audit
 
-    deliver(lambda _: read(audit), output, inputs=[audit], figures=figures, fail_on=fail_on)
+    deliver(lambda _: open_audit(audit), output, stored=[audit], figures=figures, fail_on=fail_on)
 
 
 @app.command()
@@ -117,17 +131,23 @@ def verify(
     data: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the audited windows.")] = None,
     train: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the training windows.")] = None,
     recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,
+    verbose: Verbose = False,
 ) -> None:
     """Check an audit for damage and mix-ups."""
+    from reportgen.archive.consistency import blamed_on
     from reportgen.archive.container import DamageError
-    from reportgen.archive.files import read
+    from reportgen.cli.stored import open_audit
+    from reportgen.figures import gallery
     from reportgen.workflows import verify as verifying
 
     try:
-        results = read(audit)
+        results = open_audit(audit)
         mismatches = list(verifying.mismatched_sources(results, model, data, train))
     except DamageError as damage:
         mismatches = [str(damage)]
+    if not mismatches:
+        with blamed_on(audit):
+            gallery.draw(results)  # "intact" promises that it renders
     if recompute and not mismatches:
         with progress_bars() as progress:
             again = verifying.recompute(results, model, data, train, progress)
@@ -154,13 +174,20 @@ def compare(
     output: Annotated[
         list[Path], Option("-o", "--output", metavar="FILE", help="A file to write: .html, .pdf or .json.")
     ],
+    verbose: Verbose = False,
 ) -> None:
     """Report what changed between two audits."""
-    from reportgen.archive.files import read
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.stored import open_audit
     from reportgen.judge import comparison
+    from reportgen.output.formats import COMPARISON_FORMATS
 
-    deliver(lambda _: comparison.compare(read(before), read(after)), output, inputs=[before, after])
+    deliver(
+        lambda _: comparison.compare(open_audit(before), open_audit(after)),
+        output,
+        stored=[before, after],
+        extensions=COMPARISON_FORMATS,
+    )
 
 
 @app.command()
@@ -198,12 +225,13 @@ def fit(
         Option("-o", "--output", metavar="FILE", help=f"{FORMATS} [default: report.html and report.pdf in DIR]"),
     ] = None,
     fail_on: FailOn = None,
+    verbose: Verbose = False,
 ) -> None:
     """Make windows from a table, train a model on them, and audit it."""
     from reportgen.cli.delivery import deliver
+    from reportgen.cli.run_folder import RunFolder
     from reportgen.tables.request import Request
     from reportgen.workflows import fit as fitting
-    from reportgen.workflows.audit import audit
 
     lists = {
         "time": time,
@@ -218,13 +246,14 @@ def fit(
     options |= {"decimal": decimal and decimal.value, "date_order": date_order and date_order.value}
     request = Request(target=target, lookback=lookback, horizon=horizon, unit=unit, encoding=encoding, **options)
     arguments = dict(map(_assignment, overrides or ()))
-    fitting.check_folder(out, overwrite=overwrite)
+    run = RunFolder(out, fitting.RUN_FILES, overwrite=overwrite)
 
     def make(progress: Progress) -> "Results":
-        model, test, train, history, config = fitting.fit(table, request, out, arguments, steps, seed, progress)
-        return audit(model, test, train, history, config, progress=progress)
+        contents = fitting.fit(table, request, arguments, steps, seed, progress)
+        run.hold(contents)
+        return fitting.audit_run(contents, progress)
 
-    deliver(make, output, inputs=[table, *(out / name for name in fitting.RUN_FILES)], run=out, fail_on=fail_on)
+    deliver(make, output, inputs=[table, *run.files], run=run, fail_on=fail_on)
 
 
 def _assignment(text: str) -> tuple[str, Any]:
