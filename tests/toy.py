@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
+from reportgen.archive.consistency import check_consistent
 from reportgen.inputs.config import read_config
 from reportgen.inputs.history import read_history
 from reportgen.inputs.windows import read_windows
@@ -154,7 +155,9 @@ def audit(toy=None, data=None, *, history=None, **options):
     origin = Provenance(
         "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), planned.windows.source, train, None, {"toy": "1"}
     )
-    return judge(summarise(planned, measure(planned, probe), history and read_history(history), origin))
+    results = judge(summarise(planned, measure(planned, probe), history and read_history(history), origin))
+    check_consistent(results)  # or its archive would not open
+    return results
 
 
 def tiers(results):

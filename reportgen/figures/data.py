@@ -107,7 +107,7 @@ def training(view: TrainingView, labels: Labels) -> Figure:
     history = view.history
     scales = {
         "loss": ("Loss, as logged", 1.0),
-        "mae": (f"Mean absolute error ({labels.unit})", view.scale),
+        "mae": (f"Mean absolute error ({labels.unit if view.scale else 'as logged'})", view.scale or 1.0),
     }
     kinds = [kind for kind in scales if {kind, f"val_{kind}"} & history.curves.keys()]
     figure = new_figure(1.7)

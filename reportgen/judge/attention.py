@@ -8,7 +8,7 @@ from reportgen.judge.faithfulness import carries, step_test
 from reportgen.judge.rule import Findings, Rule, lacking
 from reportgen.results import Evidence
 from reportgen.results.attention import Attention
-from reportgen.results.findings import Finding
+from reportgen.results.findings import Finding, SkipReason
 from reportgen.results.judgement import Judgement, LayerFlags
 
 
@@ -26,7 +26,7 @@ def has_pattern(evidence: Evidence, judgement: Judgement) -> Findings:
             yield rule.judge(bool(judgement.layers[name].patterned_heads), least, flat, name)
 
 
-def _nothing_read(evidence: Evidence) -> str:
+def _nothing_read(evidence: Evidence) -> SkipReason:
     return lacking(
         evidence, "attention-failed" if evidence.data.model.unreadable_layers else "no-attention", "attention"
     )
@@ -85,5 +85,5 @@ def heads_differ(evidence: Evidence, judgement: Judgement) -> Findings:
         if similarities := [float(heads.similarity[pair]) for pair in pairs]:
             yield rule.judge(max(similarities) < most, max(similarities), most, heads.layer)
         else:
-            alone = "one-pattern" if judgement.layers[heads.layer].patterned_heads else "flat"
+            alone: SkipReason = "one-pattern" if judgement.layers[heads.layer].patterned_heads else "flat"
             yield rule.skip("one-head" if heads.closest is None else alone, heads.layer)

@@ -11,7 +11,7 @@ def compare(before: Results, after: Results) -> Comparison:
     """Changes in accuracy, tiers, attention and findings, each judged against both audits' intervals."""
     pair = (before, after)
     same_data = before.provenance.data.sha256 == after.provenance.data.sha256
-    rescaled = same_data and before.config.target.scale != after.config.target.scale
+    rescaled = same_data and _scaling(before) != _scaling(after)
     same_quantity = _quantity(before) == _quantity(after) and not rescaled
     old, new = (results.data.accuracy for results in pair)
     mae, bias = (
@@ -45,10 +45,16 @@ def compare(before: Results, after: Results) -> Comparison:
     )
 
 
+def _scaling(results: Results) -> tuple[object, ...]:
+    """What changes the size of an error. Under a logarithm, the offset does too."""
+    target = results.config.target
+    return (target.scale, target.transform, target.offset) if target.logged else (target.scale,)
+
+
 def _quantity(results: Results) -> tuple[object, ...]:
     target, data = results.config.target, results.data
     # Without a unit, a scale is the only sign that one audit is in real units and the other is not.
-    unit = target.unit or target.scale != 1
+    unit = target.unit or target.scale != 1 or not target.linear
     return (
         target.name,
         unit,

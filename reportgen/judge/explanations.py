@@ -4,6 +4,7 @@ from statistics import fmean
 
 from reportgen.judge.rule import Findings, Rule, lacking
 from reportgen.results import Evidence
+from reportgen.results.findings import SkipReason
 from reportgen.results.judgement import Judgement
 
 
@@ -50,5 +51,5 @@ def depends_on_weights(evidence: Evidence, judgement: Judgement) -> Findings:
     if draws:
         yield rule.judge(fmean(draws) < most, fmean(draws), most)
     else:
-        otherwise = "no-gradient" if evidence.data.model.parameters else "no-weights"
+        otherwise: SkipReason = "no-gradient" if evidence.data.model.parameters else "no-weights"
         yield rule.skip(lacking(evidence, otherwise, "gradients", "random-weights"))

@@ -4,6 +4,7 @@ from reportgen.judge.rule import Findings, Rule
 from reportgen.results import Evidence
 from reportgen.results.common import LARGEST_RATIO
 from reportgen.results.fairness import Suspect
+from reportgen.results.findings import SkipReason
 from reportgen.results.judgement import Judgement
 from reportgen.results.thresholds import EXACT_SUM, MOSTLY_IN_INPUTS, Thresholds
 
@@ -23,7 +24,7 @@ def target_leak(evidence: Evidence, judgement: Judgement) -> Findings:
     if evidence.data.accuracy is None:
         yield rule.skip("no-target")
     elif leaks is None or not leaks.suspects:
-        few = "too-few-windows" if evidence.data.target_spread else "constant-target"
+        few: SkipReason = "too-few-windows" if evidence.data.target_spread else "constant-target"
         yield rule.skip("predictable" if leaks and leaks.predictable else few)
     elif leaking := {s.feature: s for s in reversed(leaks.suspects) if _leaks(s, limits)}:
         for suspect in sorted(leaking.values(), key=leaks.suspects.index):

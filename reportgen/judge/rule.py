@@ -1,10 +1,11 @@
 """The two ways in which a check ends."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from reportgen.results import Evidence
 from reportgen.results.common import record
-from reportgen.results.findings import Check, Finding, Status
+from reportgen.results.findings import Check, Condition, Finding, SkipReason, Status
 from reportgen.results.gaps import Capability
 
 Findings = Iterator[Finding]
@@ -15,21 +16,21 @@ class Rule:
     code: Check
     otherwise: Status = "warn"
 
-    def skip(self, reason: str, subject: str | None = None) -> Finding:
+    def skip(self, reason: SkipReason, subject: str | None = None) -> Finding:
         return Finding(self.code, subject, "skipped", reason=reason)
 
     def judge(
-        self, passes: bool, value: float, threshold: float, subject: str | None = None, reason: str | None = None
+        self, passes: bool, value: float, threshold: float, subject: str | None = None, reason: Condition | None = None
     ) -> Finding:
         return Finding(self.code, subject, "pass" if passes else self.otherwise, value, threshold, reason)
 
 
-def lacking(evidence: Evidence, otherwise: str, *capabilities: Capability) -> str:
+def lacking(evidence: Evidence, otherwise: SkipReason, *capabilities: Capability) -> SkipReason:
     """The reason to skip a check: the first of those capabilities that the probe lacked, if any."""
     gaps = (f"{name}-{evidence.gaps[name].reason}" for name in capabilities if name in evidence.gaps)
-    return next(gaps, otherwise)
+    return cast(SkipReason, next(gaps, otherwise))
 
 
-def unscored(evidence: Evidence) -> str:
+def unscored(evidence: Evidence) -> SkipReason:
     """Why a check of the errors has nothing to go on."""
     return "too-few-windows" if evidence.data.accuracy else "no-target"

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from reportgen.plan.groups import find_groups
 from reportgen.plan.pairs import sample_pairs
 from reportgen.plan.rhythm import OwnPast, find_own_past, read_season, read_step
 from reportgen.plan.sampling import evenly, stratified
-from reportgen.plan.scale import Rows
+from reportgen.plan.scale import Rows, with_window_scales
 from reportgen.plan.series import Series
 from reportgen.plan.timeline import arrange, is_dated
 from reportgen.plan.track import Track
@@ -30,6 +31,7 @@ class Plan:
     def __init__(
         self, windows: Windows, train: Windows | None, config: Config, settings: Settings, horizon: int
     ) -> None:
+        config = with_window_scales(config, windows)
         self.windows, self.train, self.config, self.settings, self.horizon = windows, train, config, settings, horizon
         self.cells = sum(values[0].size for values in windows.inputs.values())
         self.columns: dict[str, tuple[Stream, int]] = {
@@ -44,6 +46,8 @@ class Plan:
         self.held_out = self._track_held_out()
         self.timeline, self.scale, self.actual = self.held_out.timeline, self.held_out.scale, self.held_out.actual
         self.rhythm, self.training = self._read_rhythm(), None if train is None else self._track_training(train)
+
+        self.config = self._with_units_of_past()
 
         self.rows = self.timeline.order[stratified(len(windows), settings.windows, self.rng("sample"))]
         self.audited = windows.take(self.rows)
@@ -106,3 +110,16 @@ class Plan:
         past = self.held_out.scaled_past(evenly(len(self.windows), 256))
         season = self.config.target.season or read_season(step, past)
         return Rhythm(self.windows.names["dynamic"][own_past.column], step, season)
+
+    def _with_units_of_past(self) -> Config:
+        """The input that holds the target's past has the target's real units, however it was scaled."""
+        config, own_past, name = self.config, self.held_out.own_past, self.rhythm.past
+        if own_past is None or name is None or name in config.features or config.target.by_window:
+            return config
+        target, way = config.target, own_past.to_target
+        if name == target.past and (way.offset, way.scale) == (0, 1):
+            return config
+        units = Units(
+            target.unit, target.offset + target.scale * way.offset, target.scale * way.scale, target.transform
+        )
+        return replace(config, features=config.features | {name: units})

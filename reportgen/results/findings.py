@@ -31,6 +31,63 @@ Check = Literal[
     "depends-on-weights",
 ]
 CHECKS: tuple[Check, ...] = get_args(Check)  # in the order in which a report lists them
+SkipReason = Literal[
+    "no-target",
+    "constant-target",
+    "not-median",
+    "no-train",
+    "no-training-error",
+    "too-repetitive",
+    "predictable",
+    "unseen-season",
+    "no-own-past",
+    "undated",
+    "unclear-rise",
+    "no-bounds",
+    "no-response",
+    "no-future",
+    "no-quantiles",
+    "no-attention",
+    "no-selection",
+    "no-gradient",
+    "no-weights",
+    "no-expectations",
+    "too-few-windows",
+    "constant-forecast",
+    "untestable",
+    "nothing-to-order",
+    "one-key",
+    "one-head",
+    "one-pattern",
+    "flat",
+    "few-biases",
+    "later-check",
+    "attention-missing",
+    "attention-failed",
+    "gates-missing",
+    "gates-failed",
+    "gradients-missing",
+    "gradients-failed",
+    "integration-failed",
+    "random-weights-missing",
+    "random-weights-failed",
+]
+Condition = Literal[
+    "interleaved",
+    "copy",
+    "sum",
+    "future-sum",
+    "trees",
+    "error",
+    "bias",
+    "crossing",
+    "coverage",
+    "by-step",
+    "ignored",
+    "steps",
+    "output",
+    "misstated",
+]
 Status = Literal["fail", "warn", "pass", "skipped"]
 STATUSES: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
 
@@ -42,7 +99,7 @@ class Finding:
     status: Status
     value: float | None = None
     threshold: float | None = None
-    reason: str | None = None  # a code: why it was skipped, or which condition decided it
+    reason: Literal[SkipReason, Condition] | None = None  # why it was skipped, or which condition decided it
 
 
 def worst_status(findings: Iterable[Finding], check: Check) -> Status:

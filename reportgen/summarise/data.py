@@ -29,6 +29,7 @@ def summarise_data(
             enough=scope.enough,
             spans_dates=plan.timeline.spans_dates(scope.blocks),
             within_series=plan.series.several,
+            unused_arrays=windows.unused,
             by_shape=any(_ordered_by_shape(track.timeline) for track in (plan.held_out, plan.training) if track),
         ),
         lookback=windows.lookback,

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.results import Results
 from reportgen.results.common import STREAMS, Array, Estimate, Stream, Tier, record
+from reportgen.results.config import Target
 from reportgen.results.data import Accuracy, Band, Baseline, Data, History, Rhythm
 from reportgen.results.findings import Finding
 from reportgen.views.features import leading
@@ -42,7 +43,7 @@ class PastInput:
 @record
 class TrainingView:
     history: History
-    scale: float  # of its errors
+    scale: float | None  # of its errors; None if no one factor gives real units
     curve: str  # the one that the caption follows
     best: float  # position
     last: float
@@ -100,7 +101,7 @@ def data_view(results: Results) -> DataView:
         ),
         mase_seasonal=1 < (data.rhythm.season or 0) < data.horizon + data.lookback * bool(data.rhythm.past),
         season_unused=bool(baselines and (config.target.season or 0) > 1 and "seasonal" not in baselines),
-        training=_training(data.history, config.target.scale) if data.history else None,
+        training=_training(data.history, config.target) if data.history else None,
         inert_layers=inert,
     )
 
@@ -129,6 +130,7 @@ def _worst_step(bands: list[Band]) -> tuple[Band, AtStep] | None:
     return max(found, key=lambda pair: abs(pair[1].value - pair[0].promised), default=None)
 
 
-def _training(history: History, scale: float) -> TrainingView:
+def _training(history: History, target: Target) -> TrainingView:
     curve = next(name for name in ("val_loss", "val_mae", "loss", "mae") if name in history.curves)
+    scale = target.scale if target.linear else None
     return TrainingView(history, scale, curve, history.lowest(curve), float(history.positions[-1]))

@@ -141,6 +141,7 @@ def test_the_values_show_the_targets_past_the_step_and_the_season(stride):
     plan = toy.plan(data)
     assert vars(plan.rhythm) == {"past": "y", "step": "1d", "season": 7}
     np.testing.assert_allclose(plan.held_out.real_past(slice(None)), (data["dynamic"][..., 1] - 5) / 2, rtol=1e-4)
+    assert (plan.config.units_of("y").offset, plan.config.units_of("y").scale) == pytest.approx((-2.5, 0.5), rel=1e-3)
     assert vars(toy.plan(take(data, without=["time"])).rhythm) == {"past": "y", "step": None, "season": 7}
 
 

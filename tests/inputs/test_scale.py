@@ -72,3 +72,8 @@ def test_the_past_is_scaled_like_the_target_unless_it_has_units_of_its_own(array
     for features, expected in (({}, real(past)), (own, np.exp(7 + past) - 1)):
         plan = toy.plan(data, config={"target": target | {"past": "value"}, "features": features})
         np.testing.assert_allclose(plan.held_out.real_past(slice(None)), expected, 1e-4, 1e-6)
+
+
+def test_the_results_record_that_each_window_had_its_own_scale():
+    results = toy.audit(data=toy.windows(40, **BY_WINDOW), config={"target": {"unit": "kW", "past": "value"}})
+    assert results.config.units_of("value").unit == "scaled units"

@@ -1,7 +1,10 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
-from reportgen.output.html import plain_conclusion
+from reportgen.output.html import _environment, plain_conclusion
+from reportgen.results.findings import SkipReason
 from reportgen.text import names, numbers
 from reportgen.text.durations import duration
 from tests import toy
@@ -119,3 +122,7 @@ def test_an_outer_quantile_is_not_blamed_for_missing_the_actuals():
     results = toy.audit(Toy(quantiles=(0.1, 0.9)))
     assert results.finding("beats-baseline").reason == "not-median"
     assert "Accuracy was not judged" in words(results)
+
+
+def test_every_reason_to_skip_has_words():
+    assert set(get_args(SkipReason)) == set(_environment().get_template("checks.html").module.REASONS)
