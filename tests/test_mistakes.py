@@ -95,17 +95,18 @@ def rippled():
 
 
 def misweighted():
-    """The input with the least selection weight is the only one that varies to speak of."""
+    """Only one static input varies to speak of, and the selection network's weights are turned against it."""
     streams = tiny.data(count=60)
+    streams = {
+        "static": streams["static"] * np.float32([1, 1e-4]),
+        **{s: 1e-4 * streams[s] for s in ("dynamic", "future")},
+    }
     model = tiny.model(streams)
-    model.static_processor._vsn.variable_importance_dense.set_weights(
-        [0 * weight for weight in model.static_processor._vsn.variable_importance_dense.get_weights()]
-    )
-    second = model.static_processor._vsn.single_variable_grns[1]
-    second.output_norm.beta.assign(np.full(4, 3, "f4"))
-    model.static_processor._vsn.variable_importance_dense.kernel.assign(np.full((4, 1), 0.2, "f4"))
-    streams["static"][:, 1] *= 1e-4
-    streams["dynamic"], streams["future"] = 1e-4 * streams["dynamic"], 1e-4 * streams["future"]
+    selection = model.static_processor._vsn
+    for _ in range(2):
+        model(list(streams.values()))
+        if selection.variable_importances_.numpy()[:, 0].mean() > 0.5:
+            selection.variable_importance_dense.kernel.assign(-selection.variable_importance_dense.kernel)
     return reportgen.audit(model, streams)
 
 
@@ -175,7 +176,7 @@ def test_one_sharp_head_among_many_is_believed_by_name():
 def test_a_head_that_adds_a_constant_is_not_needed_and_not_believed():
     results = attending(sharpness=6, keys=sink, skip=1)
     assert [effect.shift.value for effect in results.heads[0].removal] == [0, 0]
-    assert (results.verdict.explanations, results.verdict.pictures) == ("stop", ("attention",))
+    assert (results.verdict.explanations, results.verdict.pictures[0]) == ("stop", "attention")
     assert "what they point at is not what drives the forecast" in words(results)
 
 

@@ -64,7 +64,11 @@ def examples(data: Data, labels: Labels) -> Figure:
     for axes, example in zip(panels, data.examples, strict=True):
         if example.past is not None:
             axes.plot(
-                ahead[0] * np.arange(1 - len(example.past), 1), example.past, color=MUTED, linewidth=0.9, label="Past"
+                ahead[0] * (np.arange(1 - len(example.past), 1) - data.rhythm.lead),
+                example.past,
+                color=MUTED,
+                linewidth=0.9,
+                label="Past",
             )
         if example.band is not None:
             levels = data.model.quantiles

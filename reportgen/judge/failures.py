@@ -4,7 +4,7 @@ from reportgen.judge.rule import Findings, Rule, unscored
 from reportgen.results import Evidence
 from reportgen.results.failures import Slice
 from reportgen.results.judgement import Judgement
-from reportgen.results.thresholds import MATERIAL_EXCESS, MOST_WEAK_SPOTS, NEAR_MEDIAN
+from reportgen.results.thresholds import LITTLE_GAIN, MATERIAL_EXCESS, MOST_WEAK_SPOTS, NEAR_MEDIAN
 
 
 def _clearly_worse(found: Slice, level: float) -> bool:
@@ -18,7 +18,12 @@ def weak_spots(evidence: Evidence, judgement: Judgement) -> Findings:
         yield rule.skip(unscored(evidence))
         return
     level = limits.significance / failures.slices_tried / 2  # each slice is tested for error, and for bias
-    clear = sorted((s for s in failures.slices if _clearly_worse(s, level)), key=lambda found: -found.ratio)
+    overall = evidence.data.accuracy.mae.value if evidence.data.accuracy else 0
+    # A small series is noisier for any method. If its error is low and well under the naive forecast's, it is sound.
+    fine = [s for s in failures.slices if s.kind == "series" and s.mae < min(overall, LITTLE_GAIN * s.naive_mae)]
+    clear = sorted(
+        (s for s in failures.slices if _clearly_worse(s, level) and s not in fine), key=lambda found: -found.ratio
+    )
     worse = [found for found in clear if found.ratio >= limits.weak_spot]
     alarms = [rule.judge(False, found.ratio, limits.weak_spot, found.name, "error") for found in worse]
     if abs((evidence.data.model.explained_quantile or 0.5) - 0.5) <= NEAR_MEDIAN:

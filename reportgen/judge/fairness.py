@@ -4,9 +4,17 @@ from reportgen.judge.rule import Findings, Rule
 from reportgen.results import Evidence
 from reportgen.results.common import LARGEST_RATIO
 from reportgen.results.fairness import Suspect
-from reportgen.results.findings import SkipReason
+from reportgen.results.findings import Finding, SkipReason
 from reportgen.results.judgement import Judgement
-from reportgen.results.thresholds import EXACT_SUM, MOSTLY_IN_INPUTS, Thresholds
+from reportgen.results.thresholds import (
+    EXACT_FLAG,
+    FAR_WORSE,
+    FEWEST_FOR_FAR,
+    MOSTLY_IN_INPUTS,
+    NEAR_LEAK,
+    TOO_GOOD,
+    Thresholds,
+)
 
 
 def held_out(evidence: Evidence, judgement: Judgement) -> Findings:
@@ -26,25 +34,33 @@ def target_leak(evidence: Evidence, judgement: Judgement) -> Findings:
     elif leaks is None or not leaks.suspects:
         few: SkipReason = "too-few-windows" if evidence.data.target_spread else "constant-target"
         yield rule.skip("predictable" if leaks and leaks.predictable else few)
-    elif leaking := {s.feature: s for s in reversed(leaks.suspects) if _leaks(s, limits)}:
-        for suspect in sorted(leaking.values(), key=leaks.suspects.index):
-            yield rule.judge(
-                False, suspect.residual or 0, _residual_limit(suspect, limits), suspect.feature, suspect.kind
-            )
     else:
-        nearest = next(
-            (s for s in leaks.suspects if (s.residual or 0) >= _residual_limit(s, limits)), leaks.suspects[0]
-        )
-        yield rule.judge(True, nearest.residual or 0, _residual_limit(nearest, limits))
+        yield from list(_leaking(leaks.suspects, limits)) or _no_leak_found(evidence, leaks.suspects)
 
 
-def _residual_limit(suspect: Suspect, limits: Thresholds) -> float:
-    return limits.leak_residual * (EXACT_SUM if suspect.kind == "sum" else 1)
+def _leaking(suspects: tuple[Suspect, ...], limits: Thresholds) -> Findings:
+    """One finding for each input, those that fail first."""
+    named = set()
+    for suspect in suspects:
+        # A flag cannot hold a measurement, though a schedule may explain nearly all of one.
+        most = limits.leak_residual * (EXACT_FLAG if suspect.coarse else NEAR_LEAK)
+        residual = suspect.residual or 0
+        if suspect.feature not in named and residual < most and (suspect.r2 is None or suspect.r2 >= limits.leak_r2):
+            named.add(suspect.feature)
+            if residual < limits.leak_residual:
+                yield Finding("target-leak", suspect.feature, "fail", residual, limits.leak_residual, suspect.kind)
+            else:
+                yield Finding("target-leak", suspect.feature, "warn", residual, most, "near")
 
 
-def _leaks(suspect: Suspect, limits: Thresholds) -> bool:
-    exact = (suspect.residual or 0) < _residual_limit(suspect, limits)
-    return exact and (suspect.r2 is None or suspect.r2 >= limits.leak_r2)
+def _no_leak_found(evidence: Evidence, suspects: tuple[Suspect, ...]) -> Findings:
+    """A leak of a form that was not searched for still shows if the model has learned to use it."""
+    rule, accuracy, limit = Rule("target-leak"), evidence.data.accuracy, evidence.config.thresholds.leak_residual
+    for naive in accuracy.baselines if accuracy else ():
+        if accuracy and naive.name == "persistence" and accuracy.by_step[0] < TOO_GOOD * naive.by_step[0]:
+            yield rule.judge(False, float(accuracy.by_step[0] / naive.by_step[0]), TOO_GOOD, reason="too-good")
+            return
+    yield rule.judge(True, min((s.residual for s in suspects if s.residual and s.residual >= limit), default=1), limit)
 
 
 def generalises(evidence: Evidence, judgement: Judgement) -> Findings:
@@ -60,7 +76,9 @@ def generalises(evidence: Evidence, judgement: Judgement) -> Findings:
         expected = max(found.train_mae.value * allowance, 1e-5 * (evidence.data.target_spread or 0), 1e-300)
         ratio = min(accuracy.mae.value / expected, LARGEST_RATIO)
         clear = accuracy.mae.bounds()[0] > found.train_mae.bounds()[1] * allowance
-        if accuracy.mae.low is None or (ratio >= most and not clear and found.train_mae.low is not None):
+        if accuracy.mae.low is None:
+            clear = ratio >= FAR_WORSE * most and evidence.data.counts.usable >= FEWEST_FOR_FAR
+        if not clear and (accuracy.mae.low is None or (ratio >= most and found.train_mae.low is not None)):
             yield rule.skip("too-few-windows")
         else:
             yield rule.judge(ratio < most, ratio, most)

@@ -7,7 +7,7 @@ from reportgen.results import Evidence
 from reportgen.results.common import Estimate
 from reportgen.results.data import Accuracy, Baseline
 from reportgen.results.judgement import Judgement
-from reportgen.results.thresholds import MIN_BIAS_VECTORS, NEAR_MEDIAN
+from reportgen.results.thresholds import FAR_WORSE, FEWEST_FOR_FAR, MIN_BIAS_VECTORS, NEAR_MEDIAN, SERIES_GAP
 
 
 def beats_baseline(evidence: Evidence, judgement: Judgement) -> Findings:
@@ -17,7 +17,11 @@ def beats_baseline(evidence: Evidence, judgement: Judgement) -> Findings:
     elif abs((evidence.data.model.explained_quantile or 0.5) - 0.5) > NEAR_MEDIAN:
         yield rule.skip("not-median")
     elif not accuracy.baselines or accuracy.baselines[0].gap.low is None:
-        yield rule.skip("too-few-windows")
+        simple = deciding_baseline(accuracy).mae.value if accuracy.baselines else np.inf
+        if accuracy.mae.value > FAR_WORSE * simple and evidence.data.counts.usable >= FEWEST_FOR_FAR:
+            yield Rule(rule.code, "fail").judge(False, accuracy.mae.value, simple)
+        else:
+            yield rule.skip("too-few-windows")
     else:
         rival = deciding_baseline(accuracy)
         low, high = rival.gap.bounds()
@@ -32,7 +36,7 @@ def deciding_baseline(accuracy: Accuracy) -> Baseline:
 
     def standing(baseline: Baseline) -> tuple[bool, bool, bool]:
         low, high = baseline.gap.bounds()
-        return low > 0 and baseline.name != "trees", low > 0, high >= 0
+        return (low > 0 or baseline.gap.low is None) and baseline.name != "trees", low > 0, high >= 0
 
     return max(accuracy.baselines, key=standing)
 
@@ -61,7 +65,12 @@ def weights_trained(evidence: Evidence, judgement: Judgement) -> Findings:
         yield rule.skip("few-biases")
     else:
         moved = model.bias_vectors - model.initial_bias_vectors
-        yield rule.judge(moved > 0, moved, 1)
+        # One bias set by hand, such as the output's to the target's mean, is no training.
+        if moved <= (model.bias_vectors >= 2 * MIN_BIAS_VECTORS):
+            yield rule.judge(False, moved, moved + 1)
+        else:
+            most = model.bias_vectors // 2 + 1
+            yield Rule(rule.code).judge(moved >= most, moved, most, reason="partly" if moved < most else None)
 
 
 def more_than_echo(evidence: Evidence, judgement: Judgement) -> Findings:
@@ -97,12 +106,19 @@ def quantiles_calibrated(evidence: Evidence, judgement: Judgement) -> Findings:
     gaps = [abs(band.coverage.value - band.promised) for band in bands]
     clear = [gap for gap, band in zip(gaps, bands, strict=True) if not _holds(band.coverage, band.promised)]
     by_step = max(np.abs(band.by_step - band.promised)[band.p_by_step <= level].max(initial=0) for band in bands)
+    worst = calibration.worst_series
     if calibration.crossing > limits.quantile_crossing:
         yield rule.judge(False, calibration.crossing, limits.quantile_crossing, reason="crossing")
     elif max(clear, default=0) > most:
         yield rule.judge(False, max(clear), most, reason="coverage")
     elif by_step > most:
         yield rule.judge(False, float(by_step), most, reason="by-step")
+    elif (
+        worst
+        and worst.p_value <= limits.significance
+        and (gap := abs(worst.coverage - bands[0].promised)) > SERIES_GAP * most
+    ):
+        yield rule.judge(False, gap, SERIES_GAP * most, reason="by-series")
     elif max(gaps) > most or bands[0].coverage.low is None:
         yield rule.skip("too-few-windows")  # any gap is within the noise
     else:

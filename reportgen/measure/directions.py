@@ -12,12 +12,12 @@ NUDGE = 0.5  # standard deviations each way
 
 
 def measure_rises(plan: Plan, probe: Probe) -> dict[str, Array]:
-    """For each input with a declared direction, each audited window's mean forecast with it raised, less lowered."""
+    """By input with a declared direction, (audited windows, horizon): the forecast with it raised, less lowered."""
     names = [name for name in plan.config.direction if np.ptp(plan.values_of(name))]
     if not names:
         return {}
     edits = [_nudge(plan, name, sign) for name in names for sign in (1, -1)]
-    levels = forecasts_under(plan, probe, edits, np.arange(len(plan.rows))).mean(axis=2)
+    levels = forecasts_under(plan, probe, edits, np.arange(len(plan.rows)))
     rises = dict(zip(names, levels[0::2] - levels[1::2], strict=True))
     return {name: rise for name, rise in rises.items() if np.isfinite(rise).all()}
 

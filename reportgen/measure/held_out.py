@@ -20,6 +20,7 @@ from reportgen.results.fairness import Overlap
 RUN = 16  # values
 TESTED_RUNS = 50_000
 FEWEST_RUNS = 30
+NEAR_GAPS = 5  # between training windows: how soon after counts as just after, if the step is unknown
 RARE_COPIES = 0.01
 MARGIN = 10  # nats by which a run must be rarer than one in all of training
 LEVEL_RESOLUTION = 1e-4  # of the standard deviation
@@ -32,24 +33,30 @@ def measure_overlap(plan: Plan) -> Overlap | None:
     test, train = plan.held_out, plan.training
     if train is None:
         return None
-    by_values = max(_by_values(plan, test, train), key=lambda found: (found.share, found.input_share), default=None)
+    by_values = max(_by_values(plan, test, train), key=_gravity, default=None)
     if test.windows.time is None or train.windows.time is None:
         return by_values
-    by_time = _by_time(plan, test, train, by_series=True)
+    tick = test.timeline.tick or train.timeline.tick
+    by_time = _by_time(plan, test, train, tick, by_series=True)
     if is_dated(test.windows) and is_dated(train.windows):
-        at_any_series = _by_time(plan, test, train, by_series=False)
-        if test.timeline.tick and not (at_any_series.shared or at_any_series.in_inputs):
-            return by_time  # whatever values repeat, they are of other dates
+        if not _by_time(plan, test, train, tick, by_series=False).shared:
+            # Whatever values repeat, they are of other dates. With no known step, that holds for first steps only.
+            return by_time if tick or by_values is None else max(by_time, by_values, key=_gravity)
         if test.windows.series is not None and train.windows.series is not None:
-            return by_values if by_values and by_values.share > by_time.share else by_time
+            return max(by_time, by_values or by_time, key=_gravity)
     # The same times may be those of other series, or a count that starts again in each file.
     return by_values or by_time
 
 
-def _by_time(plan: Plan, test: Track, train: Track, *, by_series: bool) -> Overlap:
-    tick = test.timeline.tick
-    ours, theirs = step_keys([test, train], tick or min(test.timeline.gap or 1, 1), by_series=by_series)
-    ahead, back = (plan.horizon, test.windows.lookback if test.own_past else 0) if tick else (1, 0)
+def _gravity(overlap: Overlap) -> tuple[float, float]:
+    return round(overlap.share, 2), overlap.input_share
+
+
+def _by_time(plan: Plan, test: Track, train: Track, tick: float | None, *, by_series: bool) -> Overlap:
+    gap = train.timeline.gap or 1
+    unit = tick or min(gap, 1)
+    ours, theirs = step_keys([test, train], unit, by_series=by_series)
+    ahead, back = (plan.horizon, test.windows.lookback) if tick else (1, round(NEAR_GAPS * gap / unit))
     targets = (ours[evenly(len(ours), TESTED_RUNS // ahead), None] + np.arange(ahead)).ravel()
     starts = np.sort(theirs)
 

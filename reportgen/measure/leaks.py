@@ -5,6 +5,8 @@ against the target's own change from one step to the next, which no honest input
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from scipy import linalg, stats
@@ -15,7 +17,12 @@ from reportgen.plan.sampling import evenly
 from reportgen.results.common import Array
 from reportgen.results.fairness import Leaks, Suspect, SuspectKind
 
+Scale = Literal["model", "real", "exp", "log"]
+
 MOST_WINDOWS, FEWEST_WINDOWS = 2048, 20
+OTHER_SCALE_WINDOWS = 512
+LARGEST_LOGARITHM = 20
+NO_STEPS = 0.1  # of the deviation, where no change from step to step is known
 MOST_CELLS = 2**21
 FEWEST_CHANGES = 10  # windows in which the target is off its usual value
 MONOTONE = 0.95  # rank correlation from which a cell is looked at as a copy
@@ -33,52 +40,91 @@ def measure_leaks(plan: Plan) -> Leaks | None:
     samples = [order]
     if plan.series.several:  # series that were scaled one by one each have their own way from an input to the target
         samples.append(order[plan.series.codes[order] == plan.series.sizes.argmax()])
-    searches = [_Search(plan, target, rows, wanted) for rows in samples if len(rows) >= FEWEST_WINDOWS]
+    samples = [rows for rows in samples if len(rows) >= FEWEST_WINDOWS]
+    searches = [_Search(plan, rows, wanted) for rows in samples]
+    searches += [
+        _Search(plan, order, min(wanted, OTHER_SCALE_WINDOWS), scale) for scale in _scales(plan, target) if samples
+    ]
     searches = [search for search in searches if search.changing.any() and search.step_change]
     if not searches:
         return None
     if searches[0].innovation <= ROUNDING * searches[0].step_change:
         return Leaks((), predictable=True)
-    found = sorted((suspect for search in searches for suspect in search.suspects()), key=lambda s: s.residual or 0)
-    best = {(suspect.feature, suspect.kind): suspect for suspect in reversed(found)}
-    return Leaks(tuple(suspect for suspect in found if best[suspect.feature, suspect.kind] is suspect))
+    nearest: dict[tuple[str, SuspectKind], Suspect] = {}
+    usable = (search for search in searches if search.innovation > ROUNDING * search.step_change)
+    for suspect in sorted((s for search in usable for s in search.suspects()), key=lambda s: s.residual or 0):
+        nearest.setdefault((suspect.feature, suspect.kind), suspect)
+    coarse = {name for name in plan.columns if plan.levels_of(name) is not None}
+    return Leaks(tuple(replace(suspect, coarse=suspect.feature in coarse) for suspect in nearest.values()))
+
+
+def _scales(plan: Plan, target: Array) -> list[Scale]:
+    """A sum of counts is no sum of their logarithms, and a product is one only in logarithms."""
+    scales: list[Scale] = []
+    if plan.config.target.logged or plan.config.target.by_window:
+        scales.append("real")
+    elif np.abs(target).max() < LARGEST_LOGARITHM:
+        scales.append("exp")
+    return scales + ["log"] * bool(plan.actual is not None and plan.actual.min() > 0)
+
+
+def _rescaled(plan: Plan, values: Array, rows: Array, scale: Scale) -> Array:
+    """Of the target's values on the model's scale."""
+    if scale in ("real", "log"):
+        values = plan.scale.real(values, rows)
+    if scale == "exp":
+        return np.exp(values.clip(-LARGEST_LOGARITHM, LARGEST_LOGARITHM))
+    return np.log(values.clip(1e-30)) if scale == "log" else values
 
 
 class _Search:
-    def __init__(self, plan: Plan, target: Array, in_order: Array, wanted: int) -> None:
-        rows = in_order[evenly(len(in_order), wanted)]
-        self.horizon, self.target = plan.horizon, target[rows].astype("f8")
+    def __init__(self, plan: Plan, in_order: Array, wanted: int, scale: Scale = "model") -> None:
+        rows, track = in_order[evenly(len(in_order), wanted)], plan.held_out
+        self.horizon, self.own, self.scale = plan.horizon, plan.rhythm.past, scale
+        self.trajectory = _rescaled(plan, track.trajectory(rows), rows, scale)
+        self.target = self.trajectory[:, -self.horizon :]
         self.changing = _changing(self.target)
-        inputs = plan.windows.take(rows)
-        self.cells = {
-            name: inputs[stream][..., column].reshape(len(rows), -1).astype("f8")
-            for name, (stream, column) in plan.columns.items()
-        }
+        self.cells = {name: plan.values_of(name)[rows].reshape(len(rows), -1).astype("f8") for name in plan.columns}
+        for name, cells in self.cells.items() if scale == "log" else ():
+            real = plan.config.units_of(name).real(cells)
+            self.cells[name] = np.log(real) if real.min() > 0 else cells
+        if self.own and (past := track.scaled_past(rows)) is not None:
+            self.cells[self.own] = _rescaled(plan, past, rows, scale)
         self.streams = {name: stream for name, (stream, _) in plan.columns.items()}
         self.coefficients = len(rows) // 2 // ROWS_PER_COEFFICIENT
         self.lags = int(np.clip(min(self.coefficients // 2, 4096 // len(self.cells)), 1, MOST_LAGS))
 
-        same_series = np.diff(plan.timeline.series[in_order]) == 0
-        across = np.diff(target[in_order, 0].astype("f8"))[same_series]
-        changes = [*_changes(plan.held_out.trajectory(rows)), across, np.diff(across)]
-        self.step_change = _smallest_size(changes) or float(np.abs(self.target - np.median(self.target)).mean())
+        changes = _changes(self.trajectory)
+        time = plan.timeline.time
+        if plan.timeline.chains or plan.series.several or (time is not None and len(np.unique(time)) == len(time)):
+            firsts = _rescaled(plan, track.trajectory(in_order)[:, -self.horizon], in_order, scale)
+            across = np.diff(firsts)[np.diff(plan.timeline.series[in_order]) == 0]
+            changes += [across, np.diff(across)]
+        # Unrelated windows may differ mostly in size, which an honest input gives. Only an exact match then counts.
+        deviation = float(np.abs(self.target - np.median(self.target)).mean())
+        self.step_change = self.innovation = _smallest_size(changes) or NO_STEPS * deviation
 
         # A smooth or repeating target is nearly given by its own past. How nearly shows one step earlier.
-        self.own, self.innovation = plan.rhythm.past, self.step_change
-        if (past := plan.held_out.scaled_past(rows)) is not None:
-            for last in range(max(past.shape[1] - 2, 2), past.shape[1]):
-                # Scaling a window by its own mean fixes any one value given all the rest, so the oldest is left out.
-                if np.ptp(past[:, last]):
-                    residual = _regress(past[:, 1:last][:, -self.lags :], past[:, last])[0]
-                    self.innovation = min(self.innovation, residual)
+        own = self.cells[self.own] if self.own else np.empty((0, 0))
+        for last in range(max(own.shape[1] - 2, 2), own.shape[1]):
+            # Scaling a window by its own mean fixes any one value given all the rest, so the oldest is left out.
+            if np.ptp(own[:, last]):
+                self.innovation = min(self.innovation, _regress(own[:, 1:last][:, -self.lags :], own[:, last])[0])
 
     def suspects(self) -> Iterator[Suspect]:
-        yield from _copies(self.cells, self.target, self.innovation)
         ahead = {n: c[:, -self.horizon :] for n, c in self.cells.items() if self._is_known_ahead(n)}
-        if self.horizon > 3 and (shape_change := _smallest_size(_changes(bends(self.target)))):
+        if self.scale in ("model", "real"):
+            yield from _copies(self.cells, self.target, self.innovation)
+        if (
+            self.scale == "model"
+            and self.horizon > 3
+            and (shape_change := _smallest_size(_changes(bends(self.target))))
+        ):
             shapes = {name: bends(self.cells[name]) for name in ahead}  # in case the target is scaled window by window
             yield from _copies(shapes, bends(self.target), shape_change)
-        if 0 < ROWS_PER_COEFFICIENT * (len(ahead) + 1) * bool(ahead) <= self.target.size // 2:
+        if self.scale == "log" and self.trajectory.shape[1] > 1:  # such as a percentage change
+            yield from _copies(ahead, np.diff(self.trajectory, axis=1)[:, -self.horizon :], self.innovation)
+        if ahead and ROWS_PER_COEFFICIENT * (len(ahead) + 1) <= self.target.size // 2:
             steps = evenly(self.horizon, max(2**15 // len(self.target), 1))
             by_step = {name: cells[:, steps].reshape(-1, 1) for name, cells in ahead.items()}
             yield from self._blamed(by_step, self.target[:, steps].ravel(), self.step_change, "future-sum")

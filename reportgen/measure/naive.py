@@ -12,14 +12,18 @@ from reportgen.results.steps import BY_MONTHS, WEEK, YEAR, split_step, step_seco
 MOSTLY_KNOWN = 0.5  # share of its values that the windows must hold for a longer season to be a baseline
 
 
+def season_ago(plan: Plan, season: int) -> Array:
+    """For each forecast step, the latest past step of the same phase, counting back from -1."""
+    return (plan.rhythm.lead + np.arange(plan.horizon)) % season - season
+
+
 def from_own_window(plan: Plan, track: Track, rows: Rows) -> dict[str, Array]:
     """In real units, shortest reach first."""
     if (past := track.real_past(rows)) is None:
         return {}
-    steps, season = np.arange(plan.horizon), plan.rhythm.season
-    forecasts = {"persistence": past[:, np.full_like(steps, -1)]}
-    if season and 1 < season <= past.shape[1]:
-        forecasts["seasonal"] = past[:, steps % season - season]
+    season, forecasts = plan.rhythm.season, {"persistence": past[:, np.full(plan.horizon, -1)]}
+    if season and 1 < season <= past.shape[1] and track.own_past and track.own_past.lead is not None:
+        forecasts["seasonal"] = past[:, season_ago(plan, season)]
     return forecasts
 
 
@@ -32,7 +36,7 @@ def repeating_forecasts(plan: Plan) -> dict[str, Array]:
     starts, keys, values = known
     stand_in = list(forecasts.values())[-1]
     for name, season in seasons.items():
-        wanted = starts[:, None] + np.arange(plan.horizon) % season - season
+        wanted = starts[:, None] + season_ago(plan, season) - plan.rhythm.lead
         nearest = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         if (found := keys[nearest] == wanted).mean() >= MOSTLY_KNOWN:
             forecasts[name] = np.where(found, values[nearest], stand_in)
@@ -54,7 +58,9 @@ def _seasons(plan: Plan) -> dict[str, int]:
 def _known_values(plan: Plan) -> tuple[Array, Array, Array] | None:
     """The key of each usable window's first step; then every moment's key, in order, and the target's value."""
     test, train, timeline = plan.held_out, plan.training, plan.timeline
-    if timeline.tick:
+    if test.own_past is None or test.own_past.lead is None:
+        return None
+    if timeline.tick and not timeline.unnamed_series:
         alike = train and is_dated(train.windows) and is_dated(test.windows)
         alike = alike and train and (train.windows.series is None) == (test.windows.series is None)
         tracks = [test, train] if alike and train else [test]
@@ -67,11 +73,13 @@ def _known_values(plan: Plan) -> tuple[Array, Array, Array] | None:
         return None
     keys, values = [], []
     for track, firsts in zip(tracks, starts, strict=True):
-        parts = [part for part in (track.real_past(slice(None)), track.actual) if part is not None]
-        order, width = np.argsort(firsts), sum(part.shape[1] for part in parts)
-        fresh = np.diff(firsts[order], prepend=firsts.min() - width)  # each window adds only its last few steps
-        rows, steps = np.nonzero(np.arange(width) >= width - fresh[:, None])
-        keys.append(firsts[order[rows]] + steps - track.windows.lookback)
-        values.append(np.hstack(parts)[order[rows], steps])
+        order, past_start = np.argsort(firsts), -track.windows.lookback - plan.rhythm.lead
+        for part, start in ((track.real_past(slice(None)), past_start), (track.actual, 0)):
+            if part is not None:
+                width = part.shape[1]
+                fresh = np.diff(firsts[order], prepend=firsts.min() - width)  # each window adds only its last steps
+                rows, steps = np.nonzero(np.arange(width) >= width - fresh[:, None])
+                keys.append(firsts[order[rows]] + start + steps)
+                values.append(part[order[rows], steps])
     distinct, first = np.unique(np.concatenate(keys), return_index=True)
     return starts[0], distinct, np.concatenate(values)[first]

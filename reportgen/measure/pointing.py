@@ -10,6 +10,7 @@ from reportgen.probe.capabilities import Captured, Probe
 from reportgen.probe.changes import Edit
 from reportgen.progress import Progress
 from reportgen.results.common import Array, Stream, record
+from reportgen.results.model import Layer
 
 MOST_HEADS = 4  # of a layer
 SWAPPED = 1 / 6  # of the keys
@@ -30,7 +31,7 @@ def measure_pointing(
     """For the strongest heads that have a pattern, in layers whose keys are past steps."""
     heads = []
     for n, totals in enumerate(maps):
-        if totals.layer.key_lags and gated:
+        if _lags(plan, totals.layer) and gated:
             patterned = np.flatnonzero(totals.entropy_over(1) < plan.config.thresholds.flat_entropy)
             sizes = np.array([probe.layout.explained(shift.size).mean() for shift in gated[n].heads])
             heads += [(n, int(head)) for head in patterned[np.argsort(-sizes[patterned])[:MOST_HEADS]]]
@@ -44,7 +45,7 @@ def measure_pointing(
     profiles = [np.concatenate(parts) for parts in zip(*probe.in_batches(work, len(plan.rows)), strict=True)]
     swaps, edits, ratios = plan.swaps.first(len(plan.rows)), [], []
     for (n, _), profile in zip(heads, profiles, strict=True):
-        count, steps = max(round(SWAPPED * profile.shape[1]), 1), -np.array(probe.layers[n].key_lags)
+        count, steps = max(round(SWAPPED * profile.shape[1]), 1), -np.array(_lags(plan, probe.layers[n]))
         ranked = np.argsort(profile, axis=1, kind="stable")
         most, least = ranked[:, -count:], ranked[:, :count]
         edits += [_swap_steps(plan, steps[keys], swaps.donors) for keys in (most, least)]
@@ -55,6 +56,13 @@ def measure_pointing(
         Pointed(n, head, ratio, most, least)
         for (n, head), ratio, most, least in zip(heads, ratios, shifts[0::2], shifts[1::2], strict=True)
     ]
+
+
+def _lags(plan: Plan, layer: Layer) -> tuple[int, ...]:
+    """A reader takes as many keys as there are past steps for those steps, so such a map is held to that too."""
+    lookback, future_steps = plan.windows.lookback, plan.windows.inputs["future"].shape[1]
+    like_the_past = layer.key_axis == "positions" and layer.keys == lookback != future_steps
+    return layer.key_lags or (tuple(range(lookback, 0, -1)) if like_the_past else ())
 
 
 def _profile(captured: Captured, layer: int, head: int) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from reportgen.measure.naive import season_ago
 from reportgen.plan.plan import Plan
 from reportgen.results.common import Array, Inputs
 
@@ -45,7 +46,11 @@ class Trees:
         if plan.held_out.own_past:
             own, lookback, season = past[:, :, plan.held_out.own_past.column], past.shape[1], plan.rhythm.season or 0
             season = season if 1 < season <= lookback else 0
-            lags = [steps % season - n * season for n in (1, 2) if n * season <= lookback] if season else [-2, -3]
+            lags = (
+                [season_ago(plan, season)[steps] - n * season for n in (0, 1) if (n + 1) * season <= lookback]
+                if season
+                else [-2, -3]
+            )
             columns += [own[rows, np.maximum(lag, -lookback)] for lag in lags]
             columns += [own[:, -recent:].mean(axis=1)[rows] for recent in (lookback, season or max(lookback // 4, 1))]
         return np.column_stack(columns)

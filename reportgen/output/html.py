@@ -115,7 +115,7 @@ def plain_conclusion(document: Results | Comparison) -> list[str]:
 def _subset(path: Path, characters: str) -> bytes:
     from fontTools import subset, ttLib
 
-    font = ttLib.TTFont(path, recalcTimestamp=False, recalcBBoxes=False, lazy=True)
+    font = ttLib.TTFont(io.BytesIO(path.read_bytes()), recalcTimestamp=False, recalcBBoxes=False, lazy=True)
     options = subset.Options(hinting=False, layout_features=["kern"], name_IDs=["*"])
     options.drop_tables += ["GSUB", "BASE"]
     subsetter = subset.Subsetter(options)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from reportgen.plan.fingerprints import bends, hash_last_axis, powers, rounded
+from reportgen.plan.sampling import evenly
 from reportgen.results.common import Array, record
 
 MOSTLY = 0.5  # share of windows that must have a successor
 NEARLY_ALL = 0.98  # at which the search stops: each series' last window has none
 MIN_SHAPE = 8  # past steps: a shorter window's shape could match by chance
 SHAPE_RESOLUTION = 1 / 64
+LOOSE_STRIDES, LOOSE_OVERLAP, LOOSE_LIKENESS = (1, 2, 3, 4, 6, 7, 8, 12, 24), 12, 0.995
 CHUNK_CELLS = 2**22
 
 
@@ -29,7 +31,7 @@ def find_chains(past: Array) -> Chains | None:
             break
         parts = np.array_split(past, -(-past.size // CHUNK_CELLS)) if past.size > CHUNK_CELLS else [past]
         steps = [hash_last_axis(rounded(bends(part), SHAPE_RESOLUTION) if by_shape else part) for part in parts]
-        following, strides = _successors(np.concatenate(steps), MIN_SHAPE - 4 if by_shape else 2)
+        following, strides = _successors(np.concatenate(steps), MIN_SHAPE - 4 if by_shape else 0)
         if np.mean(following >= 0) >= MOSTLY:
             return Chains(*_follow(following, strides), float(np.mean(strides[following >= 0])), by_shape)
     return None
@@ -46,14 +48,18 @@ def _follow(following: Array, strides: Array) -> tuple[Array, Array]:
     return chain, position
 
 
+def shortest_overlap(lookback: int) -> int:
+    """That is looked for."""
+    return max(2, lookback // 4)
+
+
 def _successors(steps: Array, least_overlap: int) -> tuple[Array, Array]:
     """For each window, the one whose first steps are its last, or -1, and how many steps later that one starts."""
     count, lookback = steps.shape
     weights = powers(lookback)
     openings = np.cumsum(steps * weights, axis=1)  # column n is the hash of the first n + 1 steps
     following, strides = np.full(count, -1), np.zeros(count, int)
-    shortest_overlap = max(least_overlap, lookback // 4)
-    for stride in range(1, lookback - shortest_overlap + 1):
+    for stride in range(1, lookback - max(least_overlap, shortest_overlap(lookback)) + 1):
         unlinked = np.flatnonzero(following < 0)
         if len(unlinked) <= (1 - NEARLY_ALL) * count:
             break
@@ -64,3 +70,19 @@ def _successors(steps: Array, least_overlap: int) -> tuple[Array, Array]:
         linked = (known[nearest] == endings) & (repeats[nearest] == 1) & (owners[nearest] != unlinked)
         following[unlinked[linked]], strides[unlinked[linked]] = owners[nearest[linked]], stride
     return following, strides
+
+
+def overlaps_loosely(past: Array) -> bool:
+    """Whether most windows have another that nearly continues them, as after rounding. Their order stays unknown."""
+    changes = np.diff(past[:, :, past[evenly(len(past), 256)].std(axis=1).mean(axis=0).argmax()], axis=1)
+    rows, found = evenly(len(past), 32), np.zeros(min(len(past), 32), bool)
+    for stride in (stride for stride in LOOSE_STRIDES if changes.shape[1] - stride >= LOOSE_OVERLAP):
+        endings, openings = (
+            part / np.linalg.norm(part, axis=1, keepdims=True).clip(1e-30)
+            for part in (changes[rows, stride:], changes[:, :-stride])
+        )
+        matches = (endings @ openings.T > LOOSE_LIKENESS).sum(axis=1)
+        # A shape that very many windows have, such as a clock's or a lone spike's, is no sign of overlap.
+        rich = (changes[rows, stride:] != 0).sum(axis=1) >= LOOSE_OVERLAP
+        found |= rich & (matches > 0) & (matches <= 2)
+    return bool(found.mean() >= MOSTLY)

@@ -9,12 +9,13 @@ import numpy as np
 from reportgen.inputs.windows import Windows
 from reportgen.plan.donors import among_audited, within_series
 from reportgen.plan.groups import find_groups
+from reportgen.plan.own_past import OwnPast, find_own_past
 from reportgen.plan.pairs import sample_pairs
-from reportgen.plan.rhythm import OwnPast, find_own_past, read_season, read_step
+from reportgen.plan.rhythm import read_season, read_step
 from reportgen.plan.sampling import evenly, stratified
 from reportgen.plan.scale import Rows, with_window_scales
 from reportgen.plan.series import Series
-from reportgen.plan.timeline import arrange, is_dated
+from reportgen.plan.timeline import arrange, is_dated, series_codes
 from reportgen.plan.track import Track
 from reportgen.probe.capabilities import batch_places
 from reportgen.results.common import Array, Feature, Inputs, Stream
@@ -37,15 +38,15 @@ class Plan:
         self.columns: dict[str, tuple[Stream, int]] = {
             name: (stream, column) for stream, names in windows.names.items() for column, name in enumerate(names)
         }
-        self.series = Series(windows)
+        self.held_out = self._track_held_out()
+        self.timeline, self.scale, self.actual = self.held_out.timeline, self.held_out.scale, self.held_out.actual
+        self.rhythm, self.training = self._read_rhythm(), None if train is None else self._track_training(train)
+
+        self.series = Series(self.timeline.series if self.timeline.unnamed_series else series_codes(windows))
         self.between = {name for name in self.columns if self.series.only_between(self.values_of(name))}
         self.features = tuple(Feature(name, self.columns[name][0], self._deviation(name)) for name in self.columns)
         self.found_groups = find_groups(windows, self.series, config.groups, config.thresholds.move_together)
         self.groups = config.groups | self.found_groups
-
-        self.held_out = self._track_held_out()
-        self.timeline, self.scale, self.actual = self.held_out.timeline, self.held_out.scale, self.held_out.actual
-        self.rhythm, self.training = self._read_rhythm(), None if train is None else self._track_training(train)
 
         self.config = self._with_units_of_past()
 
@@ -109,7 +110,7 @@ class Plan:
             return Rhythm(None, step, self.config.target.season)
         past = self.held_out.scaled_past(evenly(len(self.windows), 256))
         season = self.config.target.season or read_season(step, past)
-        return Rhythm(self.windows.names["dynamic"][own_past.column], step, season)
+        return Rhythm(self.windows.names["dynamic"][own_past.column], step, season, own_past.lead or 0)
 
     def _with_units_of_past(self) -> Config:
         """The input that holds the target's past has the target's real units, however it was scaled."""
@@ -117,6 +118,8 @@ class Plan:
         if own_past is None or name is None or name in config.features or config.target.by_window:
             return config
         target, way = config.target, own_past.to_target
+        if not isinstance(way, Units):
+            return config
         if name == target.past and (way.offset, way.scale) == (0, 1):
             return config
         units = Units(

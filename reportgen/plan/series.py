@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from reportgen.inputs.windows import Windows
-from reportgen.plan.timeline import series_codes
 from reportgen.results.common import Array
 
 
 class Series:
     """If most windows are the only one of their series, nothing varies within one, and all count as one series."""
 
-    def __init__(self, windows: Windows) -> None:
-        codes = series_codes(windows)
+    def __init__(self, codes: Array) -> None:
         self.several = bool(codes.any() and np.median(np.bincount(codes)[codes]) > 1)
         self.codes: Array = codes if self.several else np.zeros_like(codes)
         self.sizes = np.bincount(self.codes)

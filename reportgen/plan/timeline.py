@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.inputs.windows import Windows
-from reportgen.plan.chains import Chains, find_chains
+from reportgen.plan.chains import Chains, find_chains, overlaps_loosely
 from reportgen.results.common import Array, record
 from reportgen.results.steps import YEAR, step_seconds
 
@@ -20,11 +20,13 @@ class Timeline:
     reach: int  # consecutive windows that share data; 1 if none do
     tick: float | None  # the time from one step to the next, if known
     chains: Chains | None
+    unnamed_series: bool  # there are several, and only the values tell them apart
 
-    def neighbours(self) -> tuple[Array, Array]:
-        """Windows, and the next one of each in its series."""
-        same = np.diff(self.series[self.order]) == 0
-        return self.order[:-1][same], self.order[1:][same]
+    def neighbours(self, hop: int = 1) -> tuple[Array, Array]:
+        """Windows, and the ones that many later in their series."""
+        earlier, later = self.order[:-hop], self.order[hop:]
+        same = self.series[earlier] == self.series[later]
+        return earlier[same], later[same]
 
     def moments(self) -> Array | None:
         """(windows,) numbers that grow with time, if the windows' order is known across all of them."""
@@ -64,6 +66,9 @@ def arrange(windows: Windows, horizon: int, step: str | None, tick: float | None
     position = np.arange(len(windows)) if time is None else time
     if chains and time is None:
         series, position = chains.chain, chains.position
+    unnamed = bool(chains and windows.series is None and time is not None and 2 * len(np.unique(time)) <= len(time))
+    if chains and unnamed:  # times that repeat show several series, and the values tell them apart
+        series = np.unique(chains.chain, return_inverse=True)[1]
     order = np.lexsort((position, series))
 
     gap, stride = None, chains.stride if chains else np.inf
@@ -77,7 +82,9 @@ def arrange(windows: Windows, horizon: int, step: str | None, tick: float | None
     if gap and tick:
         stride = gap / tick
     reach = max(1, int(np.ceil((windows.lookback + horizon) / stride)))
-    return Timeline(order, series, time, gap, reach, tick, chains)
+    if time is None and not chains and overlaps_loosely(windows.inputs["dynamic"]):
+        reach = len(windows)  # any window may overlap any other, which leaves no blocks and no intervals
+    return Timeline(order, series, time, gap, reach, tick, chains, unnamed)
 
 
 def series_codes(windows: Windows) -> Array:

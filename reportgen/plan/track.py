@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.inputs.windows import Windows
-from reportgen.plan.rhythm import OwnPast
+from reportgen.plan.own_past import OwnPast
 from reportgen.plan.scale import Rows, TargetScale
 from reportgen.plan.timeline import Timeline, is_dated
 from reportgen.results.common import Array
@@ -35,8 +35,9 @@ class Track:
         return None if past is None else self.scale.real(past, rows)
 
     def trajectory(self, rows: Rows) -> Array:
-        """(windows, steps): as much as is known of the target's past and future, on the model's scale."""
-        parts = (self.scaled_past(rows), None if self.target is None else self.target[rows])
+        """(windows, steps): the longest unbroken run of the target that is known, on the model's scale."""
+        joined = self.own_past and self.own_past.lead == 0
+        parts = (self.scaled_past(rows) if joined else None, None if self.target is None else self.target[rows])
         return np.hstack(
             [self.windows.inputs["dynamic"][rows, :0, 0], *(p for p in parts if p is not None)], dtype="f8"
         )

@@ -25,7 +25,8 @@ class Counts:
     enough: bool  # whether there are enough windows and blocks for intervals
     spans_dates: bool  # False if the period is so short that the intervals resample series instead
     within_series: bool = False  # inputs that vary over time were swapped within their series
-    by_shape: bool = False  # the order of some undated windows was read from their shapes
+    reordered: bool = False  # their order was read from their shapes, or their series from their values
+    hidden_overlap: bool = False  # undated windows overlap, but could not be put in order
     unused_arrays: tuple[str, ...] = ()
 
 
@@ -36,6 +37,7 @@ class Rhythm:
     past: str | None  # the input that holds the target's history
     step: str | None
     season: int | None
+    lead: int = 0  # steps left out between the past and the first target, as in day-ahead forecasting
 
 
 @record
@@ -100,10 +102,20 @@ class Band:
 
 
 @record
+class SeriesCoverage:
+    """Of the widest range."""
+
+    name: str
+    coverage: float
+    p_value: float  # allowing for the number of series
+
+
+@record
 class Calibration:
     coverage: tuple[Estimate, ...]  # share of actuals at or below each quantile
     crossing: float  # share of forecasts whose quantiles are out of order
     bands: tuple[Band, ...] = ()  # widest first
+    worst_series: SeriesCoverage | None = None
 
 
 @record

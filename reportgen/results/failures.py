@@ -77,7 +77,7 @@ class Histogram:
 class Direction:
     feature: str
     rise: Estimate  # of the forecast, as the input is raised
-    against: float  # share of the movement that goes the other way than declared
+    against: float  # share of the movement that goes the other way than declared: overall, or in the worst series
     share: float  # the movement's size, over the spread
 
 

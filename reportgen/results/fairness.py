@@ -15,7 +15,7 @@ class Overlap:
     by: Literal["time", "values", "copies"]
     tested: int
     shared: int  # were also targets in training
-    in_inputs: int  # were in the past of a training window
+    in_inputs: int  # were in the past of a training window, or just before one
 
     @property
     def share(self) -> float:
@@ -34,6 +34,7 @@ class Suspect:
     kind: SuspectKind
     residual: float | None  # over the target's step-to-step change; format 1 has none
     r2: float | None  # of a sum
+    coarse: bool = False  # it has only a few values, as a flag has
 
 
 @record

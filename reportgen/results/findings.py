@@ -74,6 +74,10 @@ SkipReason = Literal[
 ]
 Condition = Literal[
     "interleaved",
+    "near",
+    "too-good",
+    "partly",
+    "by-series",
     "copy",
     "sum",
     "future-sum",

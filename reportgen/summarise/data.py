@@ -24,13 +24,14 @@ def summarise_data(
             usable=len(windows),
             audited=len(plan.rows),
             train=len(train) if train else None,
-            series=1 if windows.series is None else len(np.unique(windows.series)),
+            series=len(plan.series.sizes) if windows.series is None else len(np.unique(windows.series)),
             blocks=scope.block_count,
             enough=scope.enough,
             spans_dates=plan.timeline.spans_dates(scope.blocks),
             within_series=plan.series.several,
             unused_arrays=windows.unused,
-            by_shape=any(_ordered_by_shape(track.timeline) for track in (plan.held_out, plan.training) if track),
+            reordered=any(_reordered(track.timeline) for track in (plan.held_out, plan.training) if track),
+            hidden_overlap=plan.timeline.reach > 1 and plan.timeline.time is None and not plan.timeline.chains,
         ),
         lookback=windows.lookback,
         horizon=plan.horizon,
@@ -46,8 +47,8 @@ def summarise_data(
     )
 
 
-def _ordered_by_shape(timeline: Timeline) -> bool:
-    return bool(timeline.time is None and timeline.chains and timeline.chains.by_shape)
+def _reordered(timeline: Timeline) -> bool:
+    return timeline.unnamed_series or bool(timeline.time is None and timeline.chains and timeline.chains.by_shape)
 
 
 def _spread_without_outliers(actual: Array, rows: Array) -> float:

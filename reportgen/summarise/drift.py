@@ -15,11 +15,13 @@ from reportgen.summarise.scope import Scope
 
 SAMPLED_WINDOWS, SAMPLED_VALUES = 2048, 20_000
 QUANTILES = (np.arange(1000) + 0.5) / 1000
+TRIMMED = slice(10, -10)  # of those
 STRETCHES = 48
 FEWEST_WINDOWS = 8  # of a part of training that the test is held against
 SAME_SEASON_DAYS = 3
 COVERED = 0.9  # share of the audited windows whose time of year training has seen
 CLOSE = 0.1  # standard deviations: no need to look for a closer part of training
+SEASONS = 4
 CALENDAR_R2 = 0.98
 COMMON = 0.1  # share of training's values beyond the test's 1st or 99th percentile
 MOST_UNREACHED = 4
@@ -34,19 +36,26 @@ def summarise_drift(plan: Plan, train: Track, scope: Scope) -> tuple[Drift, ...]
         now, then = _quantiles(plan.values_of(name)[plan.rows]), _quantiles(trained[everything])
         # A feature that never varied in training has no yardstick: any other value counts as one deviation.
         varied = bool(np.ptp(trained))
-        yardstick = float(trained.std(dtype="f8") if varied else np.abs(now - then).mean() or 1)
+        yardstick = float(trained.std(dtype="f8") if varied else _distance(now, then) or 1)
+        if 0 < 2 * (trimmed := float(then[TRIMMED].std())) < yardstick:  # a few wild readings must not set it
+            yardstick = trimmed
         candidates: list[tuple[Reference, Array]] = [("all", then)]
-        if np.abs(now - then).mean() > CLOSE * yardstick:
+        if _distance(now, then) > CLOSE * yardstick:
             candidates += [(reference, _quantiles(trained[rows])) for reference, rows in parts]
-        reference, then = min(candidates, key=lambda candidate: np.abs(now - candidate[1]).mean())
+        reference, then = min(candidates, key=lambda candidate: _distance(now, candidate[1]))
         if not season_seen and len(candidates) > 1 and _follows_the_calendar(plan, train, name):
             reference = "unseen-season"
         level = scope.audited_mean(plan.window_means(name)[plan.rows])
         noise = float(np.ptp(level.bounds())) / 2 if varied and level.low is not None else 0.0
         then_mean, now_mean = (plan.config.units_of(name).real(float(values.mean())) for values in (then, now))
-        distance = float(np.abs(now - then).mean())
+        distance = _distance(now, then)
         found.append(Drift(name, distance / yardstick, noise / yardstick, then_mean, now_mean, reference))
     return tuple(found)
+
+
+def _distance(first: Array, second: Array) -> float:
+    """Wasserstein's, from quantiles."""
+    return float(np.abs(first - second)[TRIMMED].mean())
 
 
 def _quantiles(values: Array) -> Array:
@@ -98,7 +107,7 @@ def _steps_into_run(track: Track, plan: Plan) -> Array:
 
 
 def _follows_the_calendar(plan: Plan, train: Track, name: str) -> bool:
-    """Whether the date alone gives it: a count of days, months or quarters, or a sine of the time of year."""
+    """Whether the date alone gives it: anything by month, a count of days, a sine of the year, or a season."""
     stream, column = plan.columns[name]
     times, values = [], []
     for windows in (plan.windows, train.windows):
@@ -107,9 +116,12 @@ def _follows_the_calendar(plan: Plan, train: Track, name: str) -> bool:
         values.append(own[:, -min(plan.horizon, own.shape[1]) if stream == "future" else -1])
         times.append(np.asarray(windows.time)[rows])
     time, wanted = np.concatenate(times), np.concatenate(values).astype("f8")
+    in_time = wanted[np.argsort(time, kind="stable")]
+    if np.count_nonzero(np.diff(in_time)) <= SEASONS and len(np.unique(wanted)) <= SEASONS:
+        return True
     day, month = _day_of_year(time), time.astype("M8[M]").astype(int) % 12
     waves = [wave(2 * np.pi * phase) for phase in (day / 365.25, month / 12) for wave in (np.sin, np.cos)]
-    basis = np.column_stack([np.ones(len(day)), day, month, month // 3, *waves])
+    basis = np.column_stack([np.eye(12)[month], day, *waves])
     residuals = wanted - basis @ np.linalg.lstsq(basis, wanted)[0]
     return bool(residuals.var() <= (1 - CALENDAR_R2) * wanted.var())
 

@@ -1,6 +1,7 @@
 """Section 1: where and when the model fails."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -20,8 +21,10 @@ NAIVE = ("persistence", "seasonal", "last-week", "last-year", "series-median", "
 KEPT_SERIES = 24
 COURSE_POINTS, LEVEL_BINS, HISTOGRAM_BINS = 120, 16, 40
 SAMPLED_CELLS = 200_000
-MATERIAL = 0.01  # of the actuals' mean distance from their median: less beyond a bound is rounding
-PILE_SHARE, PILE_COUNT = 0.01, 10  # of the moments, at exactly the same extreme
+MATERIAL = 0.01  # of the actuals' mean distance from their series' mean: less beyond a bound is rounding
+PILE_SHARE, PILE_VISITS = 0.01, 8  # of the moments at exactly the same extreme, and separate stays there
+STRAYS = 0.001  # share of the moments that may be past a bound, as a returned item is
+NEAR_WHOLE = 0.05
 
 
 def summarise_failures(plan: Plan, own: Forecasts, baselines: dict[str, Array], effects: Effects) -> Failures | None:
@@ -84,30 +87,44 @@ def _echo(forecast: Array, actual: Array, last: Array) -> Echo:
 
 def _bounds(plan: Plan, forecast: Array, actual: Array) -> Iterator[Bound]:
     """Zero, if the target keeps to one side of it, and any extreme at which its values pile up, as at a capacity."""
-    trained = None if plan.training is None else plan.training.actual
-    sets = [actual] if trained is None else [actual, trained]
-    moments = np.concatenate([values[:, 0] for values in sets])  # overlapping windows repeat their later steps
-    material = MATERIAL * np.abs(actual - np.median(actual)).mean()
-    for side, sign in (("below", -1), ("above", 1)) if np.ptp(moments) else ():
-        extreme = sign * max((sign * values).max() for values in sets)
-        rounding = 1e-5 * max(np.ptp(moments), abs(extreme))
+    tracks = [(t, t.actual) for t in (plan.held_out, plan.training) if t and t.actual is not None]
+    # Overlapping windows repeat their later steps, so first steps stand for the moments.
+    moments = np.concatenate([values[track.timeline.order, 0] for track, values in tracks])
+    material = MATERIAL * plan.series.means(
+        np.abs(actual - plan.series.means(actual.mean(axis=1))[:, None]).mean(axis=1)
+    )
+    sides: tuple[tuple[Literal["below", "above"], int], ...] = (("below", -1), ("above", 1))
+    for side, sign in sides if np.ptp(moments) else ():
+        extreme = float(np.quantile(sign * moments, 1 - STRAYS, method="lower" if len(moments) > 200 else "higher"))
+        rounding = 1e-5 * float(np.abs(moments).mean())
         limit = None
-        if _piles_up(sign * moments, sign * extreme, rounding):
-            limit = 0.0 if abs(extreme) <= rounding else extreme
-        elif sign * extreme <= rounding:
+        if _piles_up(sign * moments, extreme, rounding):
+            limit = 0.0 if abs(extreme) <= rounding else sign * extreme
+        elif extreme <= rounding:
             limit = 0.0
-        elif sign > 0 and plan.config.target.unit.strip() == "%" and extreme <= 100 + rounding:
-            limit = 100.0
+        elif sign > 0:
+            limit = _whole(moments, plan.config.target.unit)
         if limit is not None:
-            yield Bound(side, float(limit), float(np.mean(sign * (forecast - limit) > material)))  # type: ignore[arg-type]
+            yield Bound(side, limit, float(np.mean(sign * (forecast - limit) > material[:, None])))
 
 
 def _piles_up(values: Array, top: float, rounding: float) -> bool:
-    """More sit exactly at the top than at the next value, as is not so for the largest of some counts."""
-    at_top, lower = values >= top - rounding, values[values < top - rounding]
+    """Values keep returning to the top, more than to the next value. The largest of some counts does not."""
+    at_top, lower = np.abs(values - top) <= rounding, values[values < top - rounding]
     next_count = np.sum(lower >= lower.max() - rounding) if len(lower) else 0
-    two_valued = next_count == len(lower)
-    return bool(at_top.sum() >= max(PILE_SHARE * len(values), PILE_COUNT, 0 if two_valued else 1.5 * next_count))
+    visits, two_valued = np.sum(np.diff(at_top.astype(int)) > 0), next_count == len(lower)
+    return bool(
+        visits >= PILE_VISITS and at_top.sum() >= max(PILE_SHARE * len(values), 0 if two_valued else 1.5 * next_count)
+    )
+
+
+def _whole(values: Array, unit: str) -> float | None:
+    """1 or 100, if the values are shares of it: so declared, or often near it and never past it."""
+    for whole in (100.0,) if unit.strip() == "%" else (1.0, 100.0):
+        within = values.min() >= 0 and values.max() <= whole * (1 + 1e-5)
+        if within and (unit.strip() == "%" or np.mean(values >= 0.9 * whole) >= NEAR_WHOLE):
+            return whole
+    return None
 
 
 def _histogram(forecast: Array, actual: Array, bound: Bound) -> Histogram:
@@ -122,8 +139,12 @@ def _histogram(forecast: Array, actual: Array, bound: Bound) -> Histogram:
 def summarise_directions(plan: Plan, rises: dict[str, Array], scope: Scope) -> tuple[Direction, ...]:
     found = []
     for name, rise in rises.items():
-        shares = scope.over_own_spread(rise, between=name in plan.between)
-        wrong = shares < 0 if plan.config.direction[name] == "up" else shares > 0
-        against = np.abs(shares[wrong]).sum() / np.abs(shares).sum() if shares.any() else 0.0
-        found.append(Direction(name, scope.audited_mean(rise), float(against), float(np.abs(shares).mean())))
+        shares = scope.over_own_spread(rise.T, between=name in plan.between).T
+        moved = np.abs(shares).mean(axis=1)
+        wrong = (-shares if plan.config.direction[name] == "up" else shares).clip(0).mean(axis=1)
+        # A series that goes mostly the wrong way would be lost in the sum over all.
+        counts, by_series, against = (np.bincount(plan.series.codes[plan.rows], w) for w in (None, moved, wrong))
+        reversed_ = (counts >= SEVERAL) & (against > by_series / 2) & (by_series >= 0.25 * counts * moved.mean())
+        worst = np.max(against[reversed_] / by_series[reversed_], initial=wrong.sum() / (moved.sum() or 1))
+        found.append(Direction(name, scope.audited_mean(rise.mean(axis=1)), float(worst), float(moved.mean())))
     return tuple(found)

@@ -94,10 +94,10 @@ def _fine_blocks(plan: Plan, errors: Array) -> Array:
 
 
 def _quotient(top: Array, bottom: Array) -> tuple[Array, Array]:
-    """Each slice's sum over sum, and each block's influence on it."""
+    """Each slice's sum over sum, and how leaving each block out would change it."""
     size = bottom.sum(axis=1, keepdims=True)
     value = top.sum(axis=1, keepdims=True) / size
-    return value, (top - value * bottom) / size
+    return value, (top - value * bottom) / np.maximum(size - bottom, 1e-9 * size)
 
 
 def _against_the_rest(own: _Totals, rest: _Totals) -> tuple[Array, ...]:
@@ -105,7 +105,7 @@ def _against_the_rest(own: _Totals, rest: _Totals) -> tuple[Array, ...]:
 
     def p_value(excess: Array, influence: Array) -> Array:
         """One-sided, from Student's t."""
-        error = np.sqrt(np.square(influence).sum(axis=1) * blocks / (blocks - 1))
+        error = np.sqrt(np.square(influence).sum(axis=1))
         return np.where(
             blocks >= FEWEST_BLOCKS, special.stdtr(blocks - 1, -np.nan_to_num(excess[:, 0] / error)), np.nan
         )

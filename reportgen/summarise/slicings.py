@@ -19,10 +19,18 @@ TAILS = {2: "the last half", 4: "the last quarter", 8: "the last eighth"}
 
 
 def every_slicing(plan: Plan, effects: Effects) -> Iterator[Slicing]:
-    if plan.series.several and plan.windows.series is not None:
-        yield Slicing("series", "series", plan.series.codes[:, None], np.unique(plan.windows.series).tolist())
+    if plan.series.several:
+        yield Slicing("series", "series", plan.series.codes[:, None], series_names(plan))
     yield from _by_calendar(plan)
     yield from _by_inputs(plan, effects)
+
+
+def series_names(plan: Plan) -> list[str]:
+    """Series without names go by the number of their first window."""
+    if plan.windows.series is not None:
+        return np.unique(plan.windows.series).tolist()
+    firsts = (plan.series.rows(code)[0] for code in range(len(plan.series.sizes)))
+    return [f"series of window {plan.windows.numbers[row] + 1}" for row in firsts]
 
 
 def tails(plan: Plan) -> Iterator[Slicing]:

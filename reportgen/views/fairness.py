@@ -46,7 +46,7 @@ def fairness_view(results: Results) -> FairnessView:
         measured=measured,
         held_out=first["held-out"],
         leak=first["target-leak"],
-        leaking=having(results, "target-leak", "fail"),
+        leaking=having(results, "target-leak", "fail") + having(results, "target-leak", "warn"),
         nearest=measured.leaks.suspects[0] if measured.leaks and measured.leaks.suspects else None,
         generalises=first.get("generalises"),
         drift=worst_status(results.findings, "drift"),

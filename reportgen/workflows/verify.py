@@ -40,7 +40,9 @@ def redefined(results: Results, again: Results) -> list[str]:
     changed = set(REDEFINED_SINCE_1)
     if again.data.counts.within_series:
         changed |= ACROSS_SERIES
-    if again.data.counts.by_shape:  # the windows are now put in order, so others are sampled
+    if (
+        again.data.counts.reordered or again.data.counts.hidden_overlap
+    ):  # the windows are now put in order, so others are sampled
         changed |= {*ACROSS_SERIES, "selection weight", "saliency", "entropy", "ig-complete", "baseline error"}
     if results.data.accuracy and results.data.accuracy.cross_fitted:
         changed.add("baseline error")

@@ -139,10 +139,10 @@ def test_the_values_show_the_targets_past_the_step_and_the_season(stride):
     data = windows(series() + 3 * np.sin(np.arange(COUNT) * 2 * np.pi / 7), past={"other": series(1)}, stride=stride)
     data |= {"dynamic": 2 * data["dynamic"][..., ::-1] + 5, "dynamic_names": ["other", "y"]}
     plan = toy.plan(data)
-    assert vars(plan.rhythm) == {"past": "y", "step": "1d", "season": 7}
+    assert vars(plan.rhythm) == {"past": "y", "step": "1d", "season": 7, "lead": 0}
     np.testing.assert_allclose(plan.held_out.real_past(slice(None)), (data["dynamic"][..., 1] - 5) / 2, rtol=1e-4)
     assert (plan.config.units_of("y").offset, plan.config.units_of("y").scale) == pytest.approx((-2.5, 0.5), rel=1e-3)
-    assert vars(toy.plan(take(data, without=["time"])).rhythm) == {"past": "y", "step": None, "season": 7}
+    assert vars(toy.plan(take(data, without=["time"])).rhythm) == {"past": "y", "step": None, "season": 7, "lead": 0}
 
 
 def test_months_are_a_step_and_working_days_are_not():
