@@ -17,7 +17,9 @@ from reportgen.inputs.npz import ZIP_ERRORS
 from reportgen.results.common import Array, record
 
 CONFIG, WEIGHTS = "config.json", "model.weights.h5"
-PASS_LIVE = "Load the model in your own script and pass it to reportgen.audit(model, data)."
+PASS_LIVE = (
+    "Load the model in your own code, and pass it to reportgen.audit(model, data) or name it as package.module:name."
+)
 NOT_WEIGHTS = {"optimizer", "metrics", "_metrics"}
 
 

@@ -1,8 +1,9 @@
 """The model as it really runs."""
 
+from dataclasses import field
 from typing import Literal
 
-from reportgen.results.common import record
+from reportgen.results.common import Stream, record
 
 Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
 Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions"]
@@ -18,24 +19,33 @@ class Quirk:
 
 
 @record
+class Replacement:
+    """A component of a BaseAttentive that is not the library's own."""
+
+    part: str  # the attribute that holds it
+    kind: str  # the class name
+
+
+@record
 class Core:
     """One BaseAttentive inside the audited model, or the model itself."""
 
     owner: str  # empty for the model itself
-    encoder: str
+    encoder: str  # hybrid, transformer or other
     stack: tuple[str, ...]
     selection: bool
-    pooling: str  # last, average or flatten
+    pooling: str  # last, average, flatten or other
     heads: int
     scales: tuple[int, ...]
     key_window: int | None
     future_in_encoder: bool
     quirks: tuple[Quirk, ...]
+    replaced: tuple[Replacement, ...] = ()
 
 
 @record
 class Layer:
-    """One call of a multi-head attention layer."""
+    """One call of an attention layer."""
 
     name: str
     role: Role
@@ -69,3 +79,8 @@ class Model:
     cores: tuple[Core, ...]
     unreadable_layers: tuple[str, ...]  # attention that runs but is not one map a window and head
     unlabelled_selection: bool  # a wrapper rearranges the features before a selection network sees them
+    unread_selection: bool = False  # a selection network runs, but its weights were not found
+    chosen_output: str | None = None  # the tensor taken as the forecast, if the model returns several
+    last_steps: int | None = None  # of a sequence-to-sequence model's output, those that lie beyond the window
+    flattened: tuple[Stream, ...] = ()  # streams of several steps and features that the model takes as one vector
+    padding: dict[Stream, float] = field(default_factory=dict)  # the value by which the model knows a padded step

@@ -4,13 +4,13 @@ import os
 import platform
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.errors import InputError
 from reportgen.inputs.config import ConfigSource, match_features, read_config, read_settings
 from reportgen.inputs.history import read_history
-from reportgen.inputs.model_file import read_model_file, weights_digest
+from reportgen.inputs.model_file import ModelFile, weights_digest
+from reportgen.inputs.model_source import read_model
 from reportgen.inputs.windows import Windows, WindowsSource, match_training, read_windows
 from reportgen.judge.results import judge
 from reportgen.progress import Progress, silent
@@ -33,13 +33,14 @@ def audit(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Results:
-    """Audit a live Keras model, or a .keras file, on held-out windows. docs/api.md describes the arguments."""
+    """Audit a live Keras model, a .keras file or package.module:name. docs/api.md describes the arguments."""
     settings = read_settings(
         windows=windows, all_steps=all_steps, baseline=baseline, output_index=output_index, quantile=quantile, seed=seed
     )
     created = _now()
     declared = read_config(config)
-    file = read_model_file(Path(model)) if isinstance(model, str | os.PathLike) else None
+    model = read_model(model)
+    file = model if isinstance(model, ModelFile) else None
     held_out = read_windows(data, declared.names)
     match_features(declared, held_out)
     training = None if train is None else read_windows(train, declared.names, "the training data")
@@ -49,6 +50,7 @@ def audit(
 
     # These imports take seconds, so they wait until the inputs have passed.
     progress("Loading the model", 0)
+    from reportgen.backends.keras.labels import as_forecasts
     from reportgen.backends.keras.loader import adopt, load
     from reportgen.backends.keras.probe import open_probe
     from reportgen.measure.measurements import measure
@@ -67,6 +69,8 @@ def audit(
     )
     with open_probe(loaded, held_out, declared, settings) as probe:
         progress("Loading the model", 1)
+        held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
+        training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
         plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
         measured = measure(plan, probe, progress)
     return judge(summarise(plan, measured, curves, provenance))

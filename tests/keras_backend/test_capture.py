@@ -3,9 +3,9 @@ import pytest
 
 import reportgen
 from reportgen.backends.keras import probe as probing
-from reportgen.backends.keras import session
+from reportgen.backends.keras import session, taps
 from reportgen.backends.keras.runtime import keras, tf
-from reportgen.backends.keras.structure import walk
+from reportgen.backends.keras.structure import find_selection, walk
 from reportgen.output.json_keys import audit_keys
 from reportgen.probe.changes import Edit, Gate, Graft
 from tests.keras_backend import tiny
@@ -134,11 +134,29 @@ def test_an_audit_traces_once_leaves_everything_as_it_was_and_ignores_batch_size
 
 def test_a_failure_while_tracing_leaves_the_model_as_it_was(model, monkeypatch):
     before = state(model)
-    monkeypatch.setattr(tf, "unstack", lambda *_: 1 / 0)
+    monkeypatch.setattr(taps, "StreamTap", lambda *_: 1 / 0)
     with tiny.probe(model, DATA) as opened:
-        assert (list(opened.gaps), opened.capture) == (["attention"], None)
-        assert opened.gradient(DATA, np.zeros(10, int))[1]["dynamic"].any()
+        assert (opened.gaps["attention"].reason, opened.capture) == ("failed", None)
     assert state(model) == before
+
+
+def test_a_failure_to_read_attention_costs_nothing_else(model, monkeypatch):
+    monkeypatch.setattr(probing, "Interior", lambda *_: 1 / 0)
+    with tiny.probe(model, DATA) as opened:
+        assert (list(opened.gaps), opened.capture) == (["attention", "gates"], None)
+        assert opened.gradient(DATA, np.zeros(10, int))[1]["dynamic"].any()
+
+
+def test_selection_is_found_under_any_name_or_is_said_to_be_unread(model, monkeypatch):
+    processor, selection = model.static_processor, model.static_processor._vsn
+    monkeypatch.delitem(vars(processor), "_vsn")
+    monkeypatch.setitem(vars(processor), "renamed", selection)
+    monkeypatch.setitem(vars(processor), "call", lambda x, **_: processor._post_grn(selection(x)))
+    lost = model.future_processor
+    monkeypatch.setattr(taps, "find_selection", lambda layer: None if layer is lost else find_selection(layer))
+    with tiny.probe(model, DATA) as opened:
+        assert list(opened.capture(DATA).selection) == ["static", "dynamic"]
+        assert opened.model.unread_selection
 
 
 def test_a_model_that_cannot_be_traced_is_called_plainly():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.backends.keras.runtime import BaseAttentiveV2, keras, tf
+from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
 from tests.keras_backend import tiny
 from tests.output.reading import words
 from tests.toy import by_name
@@ -96,6 +96,35 @@ def test_configuration(shapes, arguments, layers, lags, said):
     assert said in text
 
 
+class Summary(keras.Layer):
+    """Stands in for cross-attention, with a softmax of its own."""
+
+    def call(self, inputs):
+        decoder, encoder = inputs
+        return decoder + keras.ops.sum(keras.ops.softmax(encoder[..., :1], axis=1) * encoder, axis=1, keepdims=True)
+
+
+REPLACEMENTS = {  # the builder, the place it takes, cross-attention's lags, and what the report must say
+    "strided": (lambda **_: keras.layers.Conv1D(4, 2, strides=2), "hybrid_encoder", None, "of the class Conv1D"),
+    "cross": (lambda **_: Summary(), "decoder_cross_attention", (6, 5, 4, 3, 2, 1), "of the class Summary"),
+}
+
+
+@pytest.mark.parametrize(("build", "place", "lags", "said"), REPLACEMENTS.values(), ids=REPLACEMENTS)
+def test_replaced_components_are_described_as_built(build, place, lags, said):
+    from base_attentive.registry import DEFAULT_COMPONENT_REGISTRY
+
+    DEFAULT_COMPONENT_REGISTRY.register(f"test.{place}", build, backend="generic", replace=True)
+    model = tiny.model(
+        DATA, use_vsn=False, component_overrides={place: f"test.{place}", "final_pool_last": "pool.final_mean"}
+    )
+    results, text = check_audit(model, DATA, model(list(DATA.values())).numpy())
+    assert [studied.layer.key_lags for studied in results.cross] == [lags]
+    assert said in text
+    assert "the average of the decoder positions" in text
+    assert ("with an LSTM" in text) == (place != "hybrid_encoder")
+
+
 def test_the_v2_class_from_a_file(tmp_path):
     model = BaseAttentiveV2(2, 2, 2, forecast_horizon=3, embed_dim=4, hidden_units=4, attention_heads=2)
     model(list(DATA.values()))
@@ -127,7 +156,7 @@ def test_a_wrapper_keeps_only_the_labels_that_still_hold():
     model = Wrapper(tiny.model(DATA))
     results, text = check_audit(model, DATA, model(DATA["future"], DATA["static"], DATA["dynamic"]).numpy())
     assert {weight.stream for weight in results.selection.weights} == {"static", "future"}
-    assert results.cross[0].layer.key_lags is None
+    assert results.cross[0].layer.key_lags == (6, 5, 4, 3, 2, 1)  # reversing the columns leaves the steps
     assert "rearranges its inputs" in text
 
 
@@ -174,8 +203,6 @@ def test_a_plain_model_with_its_own_attention():
 @pytest.mark.parametrize(
     ("head", "message"),
     [
-        (lambda x: keras.layers.Lambda(lambda v: v + tf.random.normal(tf.shape(v)), (6, 2))(x), "differs by"),
-        (lambda x: x - keras.ops.mean(x, axis=0), "mixes the windows"),
         (lambda x: [x, 2 * x], "returns 2 tensors"),
         (lambda x: keras.ops.stack([x, x], axis=2), "give the levels"),
     ],

@@ -1,4 +1,8 @@
 import io
+import json
+import os
+import subprocess
+import sys
 import zipfile
 
 import h5py
@@ -10,6 +14,7 @@ from reportgen.backends.keras.loader import load
 from reportgen.backends.keras.runtime import keras
 from reportgen.inputs.config import read_config
 from reportgen.inputs.model_file import read_model_file, weights_digest
+from reportgen.inputs.model_source import read_model
 from reportgen.inputs.windows import read_windows
 from tests.keras_backend import tiny
 
@@ -137,6 +142,88 @@ def test_files_that_need_code_point_to_the_live_api(tmp_path, layer, message):
     keras.Sequential([keras.Input((6, 2)), layer()]).save(tmp_path / "model.keras")
     with pytest.raises(InputError, match=f"{message}.*reportgen.audit"):
         loaded(tmp_path / "model.keras", {"dynamic": DATA["dynamic"]})
+
+
+def with_config(source, target, old, new, version):
+    with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as altered:
+        altered.writestr("config.json", original.read("config.json").decode().replace(old, new))
+        altered.writestr("metadata.json", json.dumps({"keras_version": version}))
+        altered.writestr("model.weights.h5", original.read("model.weights.h5"))
+    return target
+
+
+def test_a_recurrent_file_from_an_old_keras(tmp_path):
+    model, past = tiny.around(keras.layers.LSTM(2), DATA["dynamic"]), {"dynamic": DATA["dynamic"]}
+    model.save(new := tmp_path / "new.keras")
+    old = with_config(new, tmp_path / "old.keras", '"Orthogonal"', '"OrthogonalInitializer"', "3.3.3")
+    check_restored(model, old, past, ("initializer",))
+    for version, remedy in (("3.3.3", "Build the model again"), ("3.99.0", "install that version")):
+        with pytest.raises(InputError, match=remedy):
+            loaded(with_config(new, old, '"Orthogonal"', '"Unheard"', version), past)
+
+
+def test_a_file_with_lora(tmp_path):
+    model, past = tiny.around(keras.layers.Dense(2), DATA["dynamic"]), {"dynamic": DATA["dynamic"]}
+    model.layers[-1].enable_lora(1)
+    tiny.shake(model).save(tmp_path / "model.keras")
+    np.testing.assert_allclose(
+        loaded(tmp_path / "model.keras", past).model(past["dynamic"]), model(past["dynamic"]), 1e-5
+    )
+
+
+def test_padrnet_from_a_file(tmp_path):
+    flood = pytest.importorskip("base_attentive.applications.flood")
+    streams = {"static": DATA["static"], "dynamic": DATA["dynamic"]}
+    config = flood.PADRNetConfig(2, static_dim=2, hidden_dim=4, num_heads=2, num_layers=1, forecast_horizon=3)
+    model = flood.PADRNet(config, backend="tensorflow")
+    model(DATA["dynamic"], DATA["static"])
+    tiny.shake(model).save(tmp_path / "model.keras")
+    with tiny.probe(loaded(tmp_path / "model.keras", streams).model, streams) as probe:
+        depth = model(DATA["dynamic"], DATA["static"])["depth"]
+        np.testing.assert_allclose(probe.forecast(streams)[..., 0], depth, atol=1e-5)
+        assert [layer.key_lags for layer in probe.layers] == [(6, 5, 4, 3, 2, 1)]
+    with pytest.raises(InputError, match="streams and shapes of training"):
+        loaded(tmp_path / "model.keras", {"dynamic": DATA["dynamic"]})
+
+
+def test_a_model_named_in_the_users_code(saved, tmp_path, monkeypatch):
+    (tmp_path / "own_models.py").write_text(
+        f"ready = object()\ndef make(): return ready\ndef file(): return {str(saved[1])!r}\ndef broken(): import absent\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    paths = list(sys.path)
+    assert read_model("own_models:ready") is read_model("own_models:make") is sys.modules["own_models"].ready
+    assert read_model("own_models:file").path == saved[1]
+    for name, message in {
+        "own_models:reddy": "Did you mean 'ready'",
+        "own_models:broken": "raised ModuleNotFoundError: No module named 'absent'",
+        "no_package.models:ready": "no module no_package.models",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            read_model(name)
+    assert sys.path == paths
+
+
+@pytest.mark.parametrize(
+    ("imports", "variables", "said"),
+    [
+        ("import keras", {}, "loaded BaseAttentive"),
+        ("from base_attentive import BaseAttentive", {"KERAS_BACKEND": "tensorflow"}, "imported before Keras"),
+    ],
+)
+def test_what_the_user_imported_first(saved, tmp_path, imports, variables, said):
+    np.savez(tmp_path / "data.npz", **DATA)
+    script = f"""{imports}
+import sys
+from reportgen.backends.keras.loader import load
+from reportgen.inputs import config, model_source, windows
+found = load(model_source.read_model(sys.argv[1]), windows.read_windows(sys.argv[2]), config.read_config(None))
+print("loaded", type(found.model).__name__)
+"""
+    clean = {key: value for key, value in os.environ.items() if not key.endswith("_BACKEND")}
+    command = [sys.executable, "-c", script, saved[1], tmp_path / "data.npz"]
+    done = subprocess.run(command, env=clean | variables, capture_output=True, text=True)
+    assert said in (done.stdout + done.stderr.splitlines()[-1] if done.returncode else done.stdout)
 
 
 def test_damaged_and_foreign_files(saved, tmp_path):

@@ -54,6 +54,13 @@ def inputs(streams):
     return [keras.Input(values.shape[1:]) for values in streams.values()]
 
 
+def around(body, past):
+    """A model of the past alone."""
+    keras.utils.set_random_seed(0)
+    given = keras.Input(past.shape[1:])
+    return keras.Model(given, body(given))
+
+
 @contextmanager
 def probe(live, streams, config=None, batch=None, **settings):
     windows, declared = read_windows(streams), read_config(config)

@@ -1,42 +1,77 @@
-"""What a BaseAttentive really is, from its `spec`, and how that differs from what its constructor was told."""
+"""What a BaseAttentive really is, from its layers, and how that differs from what its constructor was told."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.structure import AttentionSite, part
+from reportgen.backends.keras.runtime import tf
+from reportgen.backends.keras.structure import AttentionSite, find_selection, is_usual, part, replaced_parts
 from reportgen.backends.recipe import future_covers_past
-from reportgen.results.common import Array
-from reportgen.results.model import Axis, Core, Layer, Quirk
+from reportgen.results.common import STREAMS, Array
+from reportgen.results.model import Axis, Core, Layer, Quirk, Replacement
 
 STACK_ORDER = ("cross", "hierarchical", "memory")
 DEFAULT_ENCODER_LAYERS = 2
+PATH_OF_THE_PAST = {"dynamic_processor", "encoder_positional_encoding", "dynamic_encoder", "dynamic_window"}
+ENCODERS = {"HybridMultiScaleEncoder": "hybrid", "TemporalSelfAttentionEncoder": "transformer"}
 
 
 def describe_core(owner: str, core: Any, lookback: int) -> Core:
-    spec = core.spec
+    spec, replaced, pooling = core.spec, replaced_parts(core), _pooling(core)
+    if pooling != "other":
+        replaced.pop("final_pool", None)
+    processors = {stream: layer for stream in STREAMS if (layer := part(core, f"{stream}_processor")) is not None}
+    selecting = [stream for stream, processor in processors.items() if find_selection(processor) is not None]
     return Core(
         owner=owner,
-        encoder=spec.architecture.encoder_type,
+        encoder=_encoder(core),
         stack=tuple(block for block in STACK_ORDER if block in spec.attention_levels),
-        selection=spec.use_vsn,
-        pooling=spec.final_agg,
+        selection=bool(selecting) or any(expects_selection(core, stream) for stream in processors),
+        pooling=pooling,
         heads=spec.attention_heads,
         scales=_scales(core),
-        key_window=spec.max_window_size if spec.apply_dtw else None,
+        key_window=spec.max_window_size if spec.apply_dtw and "dynamic_window" not in replaced else None,
         future_in_encoder=future_covers_past(spec.mode) and spec.future_input_dim > 0,
         quirks=tuple(_quirks(core, lookback)),
+        replaced=tuple(Replacement(name, type(layer).__name__) for name, layer in replaced.items() if _runs(layer)),
     )
 
 
+def expects_selection(core: Any, stream: str) -> bool:
+    return bool(core.spec.use_vsn) and f"{stream}_processor" not in replaced_parts(core)
+
+
+def _runs(layer: Any) -> bool:
+    """Blocks outside the stack exist, but are never built."""
+    return bool(getattr(layer, "built", True))
+
+
+def _encoder(core: Any) -> str:
+    return next((kind for ending, kind in ENCODERS.items() if is_usual(core.dynamic_encoder, ending)), "other")
+
+
+def _pooling(core: Any) -> str:
+    """By what it does, since the library builds some pools as anonymous functions."""
+    positions = np.random.default_rng(0).normal(size=(2, max(core.spec.forecast_horizon, 2), 3)).astype("f4")
+    if getattr(core.final_pool, "weights", None):
+        return "other"
+    try:
+        pooled = np.asarray(getattr(core.final_pool, "call", core.final_pool)(tf.constant(positions)))
+    except Exception:  # a pool that needs its true width is none of the three
+        return "other"
+    known = {"last": positions[:, -1], "average": positions.mean(axis=1), "flatten": positions.reshape(2, -1)}
+    same = (name for name, own in known.items() if own.shape == pooled.shape and np.allclose(own, pooled, atol=1e-2))
+    return next(same, "other")
+
+
 def _scales(core: Any) -> tuple[int, ...]:
-    return tuple(part(core, "dynamic_encoder.scales") or (1,))
+    return tuple(core.dynamic_encoder.scales) if _encoder(core) == "hybrid" else (1,)
 
 
-def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
+def _encoder_quirks(core: Any) -> Iterator[Quirk]:
     spec, scales = core.spec, _scales(core)
-    encoder = spec.architecture.encoder_type
+    encoder = _encoder(core)
     if encoder == "hybrid" and str(spec.extras.get("legacy_objective")).lower().startswith(("transformer", "tft")):
         yield Quirk("objective", spec.extras["legacy_objective"], encoder)
     if spec.num_encoder_layers not in (1, DEFAULT_ENCODER_LAYERS if encoder == "hybrid" else 1):
@@ -47,6 +82,12 @@ def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
         yield Quirk("scale-pooling", spec.multi_scale_agg)
     if not isinstance(spec.lstm_units, int) and len(spec.lstm_units) > 1:
         yield Quirk("lstm-units", str(spec.lstm_units), str(spec.lstm_units[0]))
+
+
+def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
+    spec, scales, replaced = core.spec, _scales(core), replaced_parts(core)
+    if "dynamic_encoder" not in replaced:  # what another encoder does with the settings is unknown
+        yield from _encoder_quirks(core)
     if spec.mode == "tft":
         yield Quirk("mode", spec.mode)
     if spec.extras.get("output_mode") not in (None, spec.head_type):
@@ -58,31 +99,38 @@ def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
     hidden = max(lengths.values()) - spec.max_window_size if spec.apply_dtw else 0
     if "cross" not in spec.attention_levels:
         yield Quirk("no-cross")
-    elif hidden > 0:
+    elif hidden > 0 and not replaced.keys() & PATH_OF_THE_PAST:
         yield Quirk("key-window", str(max(lengths.values())), str(spec.max_window_size))
         # Coarser scales are padded with zeros at the end, which is the part that the window keeps.
         if lost := [str(scale) for scale, length in lengths.items() if length <= hidden]:
             yield Quirk("scales-cut-off", ", ".join(lost))
 
 
-def describe_layer(site: AttentionSite, name: str, scores: Array, uniform: Array, lookback: int | None) -> Layer:
-    """`lookback` is None unless the layer's core is known to receive the past steps as they are in the data."""
-    _, heads, rows, keys = scores.shape
-    row_axis: Axis = "decoder"
-    key_axis: Axis = "slots" if site.role == "memory" else "decoder"
-    lags = None
-    if site.role in ("cross", "encoder"):
-        scales = _scales(site.core)
-        key_axis = "mixed-scales" if len(set(scales)) > 1 else "lags" if lookback else "positions"
-        if key_axis == "lags" and lookback:
-            lags = tuple(range(lookback, 0, -scales[0]))[-keys:]
-        row_axis = key_axis if site.role == "encoder" else "decoder"
-    elif site.role == "other":
-        row_axis = key_axis = "positions"
+def known_keys(site: AttentionSite, keys: int, lookback: int | None) -> tuple[Axis, tuple[int, ...] | None]:
+    """What the library's design says that a layer's keys are, and their lags.
 
+    `lookback` is None unless the layer's core is known to receive the past steps as they are in the data.
+    """
+    if not site.usual:
+        return "positions", None
+    if site.role not in ("cross", "encoder"):
+        return "slots" if site.role == "memory" else "decoder", None
+    scales = _scales(site.core)
+    if len(set(scales)) > 1:
+        return "mixed-scales", None
+    if not lookback or replaced_parts(site.core).keys() & PATH_OF_THE_PAST:
+        return "positions", None
+    return "lags", tuple(range(lookback, 0, -scales[0]))[-keys:]
+
+
+def describe_layer(
+    site: AttentionSite, name: str, scores: Array, uniform: Array, key_axis: Axis, lags: tuple[int, ...] | None
+) -> Layer:
+    _, heads, rows, keys = scores.shape
+    row_axis: Axis = "positions" if not site.usual else key_axis if site.role == "encoder" else "decoder"
     inert: Any = "one-key" if keys == 1 else None
     if not inert and np.allclose(scores, uniform, atol=1e-7):
-        if site.role == "memory" and not np.ptp(site.core.decoder_memory_attention.memory.numpy(), axis=0).any():
+        if key_axis == "slots" and not np.ptp(site.core.decoder_memory_attention.memory.numpy(), axis=0).any():
             inert = "identical-slots"
         elif key_axis == "decoder" and not part(site.core, "future_processor.built"):
             inert = "identical-positions"

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 import tempfile
 import warnings
@@ -13,8 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.signature import Signature, first_call, match_signature
+from reportgen.backends.keras.calls import first_call
+from reportgen.backends.keras.failures import log_failure
+from reportgen.backends.keras.runtime import BaseAttentive, BaseAttentiveV2, keras
+from reportgen.backends.keras.signature import Signature, match_signature
 from reportgen.backends.keras.structure import find_cores, walk
 from reportgen.errors import InputError, brief, listed
 from reportgen.inputs.model_file import CONFIG, PASS_LIVE, ModelFile, tensor_digest
@@ -26,6 +29,12 @@ UNBUILT = (
     "The model has layers without weights, so an audit would describe random ones. It was never trained, or "
     "load_model lost its weights. Pass the path of its .keras file instead."
 )
+STAND_IN = (
+    "BaseAttentive was imported before Keras, which makes it a stand-in that cannot be trained or loaded. "
+    "Restart Python, set KERAS_BACKEND=tensorflow, and import keras first."
+)
+OLDEST_KERAS = (3, 12)
+RENAMED = {"OrthogonalInitializer": "Orthogonal", "IdentityInitializer": "Identity"}  # by Keras, since 3.3
 
 
 @record
@@ -39,12 +48,15 @@ class Loaded:
 
 def adopt(model: Any, windows: Windows, config: Config) -> Loaded:
     """Take a live model as it is."""
+    if isinstance(model, BaseAttentiveV2) and not isinstance(model, keras.Layer):
+        raise InputError(STAND_IN)
     if not isinstance(model, keras.Layer):
         raise InputError(f"The model is a {type(model).__name__}. Pass a Keras 3 model, or the path of a .keras file.")
     # A BaseAttentive that loaded properly still calls itself unbuilt, so ask its last layer.
     cores = find_cores(walk(model)).values()
     if not (model.built or cores) or not all(core.hidden_projection.built for core in cores):
         raise InputError(UNBUILT)
+    _refuse_stateful(model)
     signature = match_signature(model, model.get_build_config(), windows, config)
     return Loaded(model, signature, [weight.numpy() for weight in model.weights], from_file=False)
 
@@ -54,18 +66,17 @@ def load(file: ModelFile, windows: Windows, config: Config) -> Loaded:
     repairs = sorted(set(_repair(saved)))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = _with_config(file.path, saved, Path(folder)) if repairs or file.path.suffix != ".keras" else file.path
-        try:
-            model = keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
-        except Exception as error:
-            raise InputError(_explain(file, error)) from error
+        model = _open(file, path, saved)
+        _refuse_stateful(model)
         signature = match_signature(model, saved.get("build_config"), windows, config)
         if any(_unmatched(model, file.weights)):
             # Layers that the loader failed to build were skipped in silence. Real inputs build them.
-            first_call(model, signature, windows, 1)
+            first_call(model, signature, windows.take(slice(1)), windows.label)
             repairs.append("rebuilt")
             try:
                 model.load_weights(path.resolve())
             except Exception as error:
+                log_failure("Loading the weights")
                 raise InputError(
                     f"The weights in {file.path} do not fit the model it describes, on these windows ({brief(error)}). "
                     "Check that the data has the streams and shapes of training, or save the model again."
@@ -80,6 +91,27 @@ def load(file: ModelFile, windows: Windows, config: Config) -> Loaded:
     return Loaded(model, signature, file.weights, from_file=True, repairs=tuple(repairs))
 
 
+def _open(file: ModelFile, path: Path, config: dict[str, Any]) -> Any:
+    """The model with its weights or, where Keras cannot build every layer without data, at least without them."""
+    try:
+        return keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
+    except Exception:
+        log_failure("Loading the model with its weights")
+    try:
+        return keras.saving.deserialize_keras_object(config | {"compile_config": None}, safe_mode=True)
+    except Exception as error:
+        log_failure("Loading the model")
+        raise InputError(_explain(file, error)) from error
+
+
+def _refuse_stateful(model: Any) -> None:
+    if stateful := [layer.name for layer in walk(model).values() if getattr(layer, "stateful", False) is True]:
+        raise InputError(
+            f"The layer {listed(stateful[:1])} is stateful, so a forecast depends on the windows before it. Build the "
+            "model again with stateful=False and no fixed batch size, and copy the weights with set_weights."
+        )
+
+
 def _objects(config: Any) -> Iterator[dict[str, Any]]:
     """Every serialised Keras object in a config, at any depth."""
     if isinstance(config, dict) and "class_name" in config:
@@ -90,8 +122,11 @@ def _objects(config: Any) -> Iterator[dict[str, Any]]:
 
 
 def _repair(config: dict[str, Any]) -> Iterator[str]:
-    """Undo, in place, the constructor arguments that the library saves in a form it cannot read."""
+    """Undo, in place, the constructor arguments that were saved in a form that cannot be read."""
     for saved in _objects(config):
+        if saved.get("module") == "keras.initializers" and saved["class_name"] in RENAMED:
+            saved["class_name"] = RENAMED[saved["class_name"]]
+            yield "initializer"
         if saved["class_name"] != "BaseAttentive":
             continue
         arguments = saved["config"]
@@ -117,6 +152,8 @@ def _explain(file: ModelFile, error: Exception) -> str:
     objects = list(_objects(file.config))
     if any(saved["class_name"] == "__lambda__" for saved in objects):
         return f"{file.path} holds a Lambda layer, whose Python code is unsafe to load from a file. {PASS_LIVE}"
+    if not issubclass(BaseAttentive, keras.Layer) and any("BaseAttentive" in saved["class_name"] for saved in objects):
+        return STAND_IN
     unknown = {
         saved["config"] if saved["class_name"] == "function" else saved["class_name"]
         for saved in objects
@@ -131,9 +168,18 @@ def _explain(file: ModelFile, error: Exception) -> str:
     cause: BaseException = error
     while deeper := cause.__cause__ or cause.__context__:  # the outer errors say only that something failed
         cause = deeper
-    same = file.keras_version == keras.__version__
-    remedy = PASS_LIVE if same else f"It was saved with Keras {file.keras_version[:20]}; install that version."
-    return f"Keras {keras.__version__} cannot load {file.path}: {brief(cause)}. {remedy}"
+    return f"Keras {keras.__version__} cannot load {file.path}: {brief(cause)}. {_remedy(file.keras_version, cause)}"
+
+
+def _remedy(version: str, cause: BaseException) -> str:
+    if version == keras.__version__ or "component" in str(cause).lower():  # one that the user's code registers
+        return PASS_LIVE
+    if tuple(map(int, re.findall(r"\d+", version[:20])[:2])) >= OLDEST_KERAS:
+        return f"It was saved with Keras {version[:20]}; install that version."
+    return (
+        f"It was saved with Keras {version[:20]}, which is older than reportgen allows. Build the model again here, "
+        "call its load_weights on this file, and save it."
+    )
 
 
 def _unmatched(model: Any, stored: list[Array]) -> tuple[int, int]:
@@ -143,6 +189,8 @@ def _unmatched(model: Any, stored: list[Array]) -> tuple[int, int]:
         remaining[tensor_digest(tensor)].append(tensor)
     inexact = []
     for weight in model.weights:
+        if weight.name.startswith("lora_") and not weight.numpy().any():
+            continue  # Keras saves LoRA's factors merged into the kernel, and loads them as zeros
         if same := remaining[tensor_digest(weight.numpy())]:
             same.pop()
         else:

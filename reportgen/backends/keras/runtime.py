@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from reportgen.errors import InputError
 
@@ -15,10 +16,17 @@ if keras.backend.backend() != "tensorflow":
         f"Keras is running on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing keras."
     )
 
+# base-attentive reads the backend from here, even when Keras is already running.
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+
 import tensorflow as tf
 
 # Imported before Keras, these classes are stand-ins. Importing them also registers them for loading.
+from base_attentive.components.gating_norm import VariableSelectionNetwork
 from base_attentive.core.base_attentive import BaseAttentive
 from base_attentive.experimental.base_attentive_v2 import BaseAttentiveV2
 
-__all__ = ["BaseAttentive", "BaseAttentiveV2", "keras", "tf"]
+with suppress(ImportError):  # older releases have no PADRNet
+    import base_attentive.implementations.tensorflow.padrnet  # noqa: F401
+
+__all__ = ["BaseAttentive", "BaseAttentiveV2", "VariableSelectionNetwork", "keras", "tf"]

@@ -8,6 +8,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from reportgen.backends.keras.runtime import tf
@@ -27,7 +28,8 @@ class Graph:
             with tf.name_scope("reportgen"):  # some of the library's layer names are not valid at the root
                 build()
 
-        self._function = tf.function(scoped, autograph=False).get_concrete_function()
+        with _functions_inlined():
+            self._function = tf.function(scoped, autograph=False).get_concrete_function()
         self._graph = self._function.graph
         self._constants = {}
         for outside, inside in self._graph.captures:
@@ -37,15 +39,7 @@ class Graph:
                     "audit cannot vouch for. Use add_weight, and move look-ups into the data preparation."
                 )
             self._constants[inside.name] = outside.numpy()
-        options = tf.compat.v1.ConfigProto(
-            inter_op_parallelism_threads=THREADS if parallel_ops else -1,
-            use_per_session_threads=parallel_ops,
-            allow_soft_placement=True,
-        )
-        # Optimising takes about a second for each set of fetches, and does not win it back.
-        options.graph_options.rewrite_options.disable_meta_optimizer = True
-        options.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
-        self._session = tf.compat.v1.Session(graph=self._graph, config=options)
+        self._session = tf.compat.v1.Session(graph=self._graph, config=session_options(parallel_ops))
 
     def run(self, fetches: Any, feeds: Mapping[str, Any]) -> Any:
         """`feeds` is keyed by tensor name."""
@@ -57,7 +51,7 @@ class Graph:
         found = {}
         for op in self._graph.get_operations():  # in order of creation, so inputs come first
             sources = [tensor.op.name for tensor in op.inputs]
-            if from_changing.intersection(sources):
+            if op.name in from_changing or from_changing.intersection(sources):
                 from_changing.add(op.name)
                 for tensor, source in zip(op.inputs, sources, strict=True):
                     if source in from_steady and tensor.dtype.is_numpy_compatible and self._graph.is_feedable(tensor):
@@ -71,6 +65,40 @@ class Graph:
 
     def close(self) -> None:
         self._session.close()
+
+
+@contextmanager
+def _functions_inlined() -> Iterator[None]:
+    """A model's own tf.function would hide its inside, and keep this graph's tensors in its cache afterwards."""
+    before = tf.config.functions_run_eagerly()
+    tf.config.run_functions_eagerly(True)
+    try:
+        yield
+    finally:
+        tf.config.run_functions_eagerly(before)
+
+
+def session_options(parallel_ops: bool) -> Any:
+    options = tf.compat.v1.ConfigProto(
+        inter_op_parallelism_threads=THREADS if parallel_ops else -1,
+        intra_op_parallelism_threads=tf.config.threading.get_intra_op_parallelism_threads(),
+        use_per_session_threads=parallel_ops,
+        allow_soft_placement=True,
+    )
+    # Optimising takes about a second for each set of fetches, and does not win it back.
+    options.graph_options.rewrite_options.disable_meta_optimizer = True
+    options.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
+
+    # A session with options of its own knows nothing of what was chosen through tf.config.
+    present, visible = tf.config.list_physical_devices("GPU"), tf.config.get_visible_devices("GPU")
+    chosen = [gpu for gpu in present if gpu in visible]
+    parts = [tf.config.get_logical_device_configuration(gpu) or [] for gpu in chosen]
+    options.device_count["GPU"] = sum(len(split) or 1 for split in parts)
+    options.gpu_options.visible_device_list = ",".join(str(present.index(gpu)) for gpu in chosen)
+    options.gpu_options.allow_growth = any(map(tf.config.experimental.get_memory_growth, chosen))
+    for split in parts if any(parts) else ():
+        options.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[part.memory_limit for part in split])
+    return options
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -8,23 +8,23 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.backends.keras.trace import Trace
+from reportgen.backends.keras.attention import AttentionTap, uniform_weights
+from reportgen.backends.keras.trace import Feeds, Trace
 from reportgen.probe.changes import Edit, Gate, Graft, Variants
 from reportgen.results.common import Array, Inputs
 
-Feeds = dict[str, Array]
-
 
 class Shortcuts:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, attention: list[AttentionTap]) -> None:
+        self._attention = attention
         self._trace, self._run, self._past = trace, trace.graph.run, trace.inputs["dynamic"]
         later = [tensor for stream, tensor in trace.inputs.items() if stream != "dynamic"]
-        later += [tap.gates for tap in trace.taps.attention if tap.site.role != "encoder"]
+        later += [tap.weights for tap in attention if tap.site.role != "encoder"]
         self._encoded_past = {tensor.name: tensor for tensor in trace.graph.frontier(trace.forecast, self._past, later)}
         # Only where a selection network gets the data untouched is its column n known to depend on feature n alone.
         self._encodings = {
             tap.encodings.name: tap.encodings
-            for tap in trace.taps.streams
+            for tap in trace.streams
             if tap.received is self._past and tap.encodings is not None
         }
 
@@ -54,26 +54,32 @@ class Shortcuts:
         return base[:count], variants()
 
     def gate(self, batch: Inputs, donors: Inputs, changes: Sequence[Gate | Graft]) -> Variants:
-        trace, count = self._trace, len(batch["dynamic"])
-        feeds, mixed = trace.feeds(batch), trace.mixed
-        base, past, own = self._run((trace.forecast, self._encoded_past, mixed), feeds)
-        lent = self._run(mixed, trace.feeds(donors))
+        trace, count, feeds = self._trace, len(batch["dynamic"]), self._trace.feeds(batch)
+        # Of each tap: its weights, and the values that they multiply.
+        operands = [{t.name: t for t in (tap.weights, *(p.values for p in tap.products))} for tap in self._attention]
+        mixed = [{product.mixed.name: product.mixed for product in tap.products} for tap in self._attention]
+        base, past, own, own_mixed = self._run((trace.forecast, self._encoded_past, operands, mixed), feeds)
+        lent, lent_mixed = self._run((operands, mixed), trace.feeds(donors))
+        uniform = uniform_weights(trace, self._attention, feeds)
+
+        def part_of_head(n: int, head: int, given: Feeds) -> Feeds:
+            """The product is linear in the weights, so this holds whatever the layer's axes."""
+            tap = self._attention[n]
+            alone = {tap.weights.name: tap.only(given[tap.weights.name], head)}
+            found = self._run(mixed[n], feeds | given | alone)
+            return {name: np.nan_to_num(values.astype("f4")) for name, values in found.items()}
 
         def forecast(change: Gate | Graft) -> Array:
-            n, tap = change.layer, trace.taps.attention[change.layer]
-            reused = feeds if tap.site.role == "encoder" else feeds | past
-            setting = np.zeros(tap.gates.shape, "f4")
+            n, tap = change.layer, self._attention[change.layer]
             if isinstance(change, Gate):
-                setting[1] = 1
-                altered = {tap.gates.name: setting}
+                altered = {tap.weights.name: uniform[n]}
             elif change.head is None:
-                altered = {mixed[n].name: lent[n]}
+                altered = lent_mixed[n]
             else:
-                # A head's own cells are those that are not zero when it alone is on, whatever the layer's axes.
-                setting[0] = setting[1, change.head] = 1
-                cells = self._run(mixed[n], reused | {tap.gates.name: setting}).any(axis=0)
-                altered = {mixed[n].name: np.where(cells, lent[n], own[n])}
-            return self._run(trace.forecast, reused | altered)[:count]
+                ours, theirs = (part_of_head(n, change.head, given[n]) for given in (own, lent))
+                altered = {name: whole + (theirs[name] - ours[name]) for name, whole in own_mixed[n].items()}
+            reused = {} if tap.site.role == "encoder" else past
+            return self._run(trace.forecast, feeds | reused | altered)[:count]
 
         return base[:count], enumerate(map(forecast, changes))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
-from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
+from reportgen.backends.keras.runtime import BaseAttentiveV2, VariableSelectionNetwork, keras
 from reportgen.results.common import record
 from reportgen.results.model import Role
 
@@ -16,14 +16,30 @@ ROLES: dict[Role, str] = {
     "memory": "decoder_memory_attention.attention",
     "fusion": "decoder_fusion.attention",
 }
+USUAL_PARTS: dict[str, tuple[str, ...]] = {  # how the names of the library's classes for each end
+    "static_processor": ("FeatureProcessor",),
+    "dynamic_processor": ("FeatureProcessor",),
+    "future_processor": ("FeatureProcessor",),
+    "encoder_positional_encoding": ("PositionalEncoding",),
+    "dynamic_encoder": ("HybridMultiScaleEncoder", "TemporalSelfAttentionEncoder"),
+    "dynamic_window": ("DynamicTimeWindow",),
+    "decoder_cross_attention": ("CrossAttention",),
+    "decoder_hierarchical_attention": ("HierarchicalAttention",),
+    "decoder_memory_attention": ("MemoryAugmentedAttention",),
+    "decoder_fusion": ("MultiResolutionAttentionFusion",),
+    "final_pool": ("LastPool", "MeanPool", "FlattenPool"),
+    "multi_horizon_head": ("MultiDecoder",),
+    "quantile_distribution_head": ("QuantileDistributionModeling",),
+}
 
 
 @record
 class AttentionSite:
+    path: str
     name: str
     role: Role
-    layer: Any
     core: Any  # the BaseAttentive that gives it its role, or None
+    usual: bool  # it is the library's own layer for that role, so its axes are known
 
 
 def walk(model: Any) -> dict[str, Any]:
@@ -66,16 +82,45 @@ def part(core: Any, path: str) -> Any:
         return None
 
 
-def find_attention(layers: Mapping[str, Any]) -> list[AttentionSite]:
-    cores = find_cores(layers)
-    known = {
-        id(part(core, path)): (f"{owner}.{role}" if owner and len(cores) > 1 else role, role, core)
-        for owner, core in cores.items()
-        for role, path in ROLES.items()
+def find_selection(processor: Any) -> Any:
+    """By class, since the attribute that holds it is private."""
+    return next((layer for layer in walk(processor).values() if isinstance(layer, VariableSelectionNetwork)), None)
+
+
+def replaced_parts(core: Any) -> dict[str, Any]:
+    """The components that are not the library's own for their place. The spec's names can be registered anew."""
+    built = {name: part(core, name) for name in USUAL_PARTS}
+    return {
+        name: layer for name, layer in built.items() if layer is not None and not is_usual(layer, USUAL_PARTS[name])
     }
-    sites = []
-    for path, layer in layers.items():
-        if isinstance(layer, keras.layers.MultiHeadAttention) and layer.built:
-            name, role, core = known.get(id(layer), (f"model.{path}" if path in ROLES else path, "other", None))
-            sites.append(AttentionSite(name, role, layer, core))
-    return sites
+
+
+def is_usual(layer: Any, endings: str | tuple[str, ...]) -> bool:
+    """Whether a layer is of one of the library's own classes, whose private names differ only in their start."""
+    kind = type(layer)
+    return kind.__module__.startswith("base_attentive.") and kind.__name__.endswith(endings)
+
+
+def names_attention(name: str) -> bool:
+    return any(word in name.lower() for word in ("attention", "attn"))
+
+
+def is_attention(layer: Any) -> bool:
+    return any(names_attention(kind.__name__) for kind in type(layer).__mro__)
+
+
+def locate(path: str, layers: Mapping[str, Any]) -> AttentionSite:
+    """What to call the attention of the layer at this path, and its role if it is inside a BaseAttentive."""
+    cores = find_cores(layers)
+    for owner, core in cores.items():
+        replaced = replaced_parts(core)
+        for role, usual_path in ROLES.items():
+            component = usual_path.partition(".")[0]
+            name = f"{owner}.{role}" if owner and len(cores) > 1 else role
+            if component not in replaced:
+                if layers[path] is part(core, usual_path):
+                    return AttentionSite(path, name, role, core, usual=True)
+            elif role not in ("short", "long") and layers[path] in walk(replaced[component]).values():
+                return AttentionSite(path, name, role, core, usual=False)
+    name = f"model.{path}" if path in ROLES else path or "model"
+    return AttentionSite(path, name, "other", None, usual=False)

@@ -1,21 +1,23 @@
 """The one trace of a model: forecast, taps and gradient, with the weights as constants."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.layout import arranged
+from reportgen.backends.keras.failures import logged_failure
+from reportgen.backends.keras.layout import Outlet
 from reportgen.backends.keras.loader import Loaded
 from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.session import Graph
-from reportgen.backends.keras.structure import find_attention
-from reportgen.backends.keras.taps import Taps, restored, tapped
+from reportgen.backends.keras.structure import is_attention, locate, walk
+from reportgen.backends.keras.taps import tapped
+from reportgen.backends.keras.wiring import Wiring
 from reportgen.inputs.windows import Windows
-from reportgen.probe.capabilities import Layout, failure
 from reportgen.results.common import Array, Inputs, Stream
 from reportgen.results.gaps import Gap
+
+Feeds = dict[str, Array]
 
 NOT_LEARNED = ("positional_encoding", "mean", "variance", "moving_mean", "moving_variance")  # never made random
 BATCH_BYTES = 2**28
@@ -23,15 +25,17 @@ EFFICIENT_BATCH, LARGEST_BATCH = 16, 128
 TENSORS_PER_CELL = 30  # that a gradient keeps for each input value, measured on BaseAttentive
 
 
-def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows, horizon: int) -> int:
+def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows) -> int:
     """The largest power of two whose gradient fits in about BATCH_BYTES."""
     width = np.median([weight.shape[-1] for weight in model.weights if len(weight.shape) > 1] or [1])
     cells = sum(values[0].size for values in windows.inputs.values())
-    longest = max(windows.lookback, horizon)
-    scores = sum(
-        site.layer.num_heads * longest * (longest if site.role in ("encoder", "other") else horizon)
-        for site in find_attention(layers)
-    )
+    horizon = (windows.inputs["future"] if windows.target is None else windows.target).shape[1] or 1
+    longest, scores = max(windows.lookback, horizon), 0
+    for path, layer in layers.items():
+        if layer.built and is_attention(layer) and sum(map(is_attention, walk(layer).values())) == 1:
+            # Without heads, scores may be additive, which takes a vector for each pair of steps.
+            depth = getattr(layer, "num_heads", None) or getattr(layer, "num_query_heads", width)
+            scores += depth * longest * (longest if locate(path, layers).role in ("encoder", "other") else horizon)
     window_bytes = 4 * (TENSORS_PER_CELL * cells * width + 6 * scores)
     fitting = BATCH_BYTES / window_bytes
     # A long LSTM spends its time stepping, whatever the batch, so small batches may take more memory.
@@ -41,9 +45,7 @@ def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows, horizo
 class Trace:
     """The graph, and the tensors to feed and fetch."""
 
-    def __init__(
-        self, loaded: Loaded, layers: Mapping[str, Any], windows: Windows, layout: Layout, batch: int, *, tap: bool
-    ) -> None:
+    def __init__(self, loaded: Loaded, layers: Mapping[str, Any], windows: Windows, outlet: Outlet, batch: int) -> None:
         self.batch = batch
         self.gradients: dict[Stream, Any] = {}
         self.gradient_failure: Gap | None = None
@@ -61,15 +63,16 @@ class Trace:
                 for variable, tensor in state
                 if tensor.dtype.is_floating and variable.name not in NOT_LEARNED
             }
-            taps = tapped(layers, batch) if tap else nullcontext(Taps())
-            with restored(layers), keras.StatelessScope(state, initialize_variables=False), taps as self.taps:
-                self.forecast = arranged(loaded.signature.call(loaded.model, self.inputs), layout)
-            self.mixed = [attention.find_mixed() for attention in self.taps.attention]
-            self.selector = tf.compat.v1.placeholder("float32", (batch, layout.horizon))
+            # stop_gradient steers training. The forecast still depends on what it hides.
+            true_slopes = tf.compat.v1.get_default_graph().gradient_override_map({"StopGradient": "Identity"})
+            with true_slopes, keras.StatelessScope(state, initialize_variables=False), tapped(layers) as self.streams:
+                self.forecast = outlet.forecast(loaded.signature.call(loaded.model, self.inputs))
+            self.wiring = Wiring(self.forecast, self.inputs)
+            self.selector = tf.compat.v1.placeholder("float32", (batch, outlet.layout.horizon))
             try:
-                self._differentiate(layout.explained(self.forecast))
+                self._differentiate(outlet.layout.explained(self.forecast))
             except Exception as error:
-                self.gradient_failure = failure(error)
+                self.gradient_failure = logged_failure("Taking gradients", error)
 
         self.graph = Graph(build)
 
@@ -81,7 +84,7 @@ class Trace:
             if gradient is not None
         }
 
-    def feeds(self, inputs: Inputs) -> dict[str, Array]:
+    def feeds(self, inputs: Inputs) -> Feeds:
         """Those streams of one batch, filled up with repeats: fixed shapes make a smaller, faster graph."""
         given = [(tensor, inputs[stream]) for stream, tensor in self.inputs.items() if stream in inputs]
         return {t.name: values if len(values) == self.batch else np.resize(values, t.shape) for t, values in given}

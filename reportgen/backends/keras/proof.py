@@ -1,0 +1,79 @@
+"""Holding a probe against the model's own forecasts, so that an audit is never of another function."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.inputs.windows import Windows
+from reportgen.probe.capabilities import Probe
+from reportgen.results.common import Array, Inputs
+
+FAITHFUL = 1e-3  # of the forecasts' spread
+# What rounding may add up to, as a share of the largest forecast. Short floats are summed as float32, so add up less.
+ROUNDING = {"float32": 16 * 2.0**-23, "float16": 4 * 2.0**-10, "bfloat16": 4 * 2.0**-7}
+
+
+def varied_rows(windows: Windows, count: int) -> Array:
+    """The windows likeliest to take another path through a model, such as padded ones, then some from all over."""
+    unusual: list[int] = []
+    for stream in ("dynamic", "future", "static"):
+        if (values := windows.inputs[stream]).size:
+            flat = values.reshape(len(values), -1)
+            unusual += [(flat == 0).sum(axis=1).argmax(), flat.min(axis=1).argmin(), flat.max(axis=1).argmax()]
+    chosen = list(dict.fromkeys(unusual))[: count // 2]
+    others = np.setdiff1d(np.arange(len(windows)), chosen)
+    spaced = np.linspace(0, len(others) - 1, min(count - len(chosen), len(others))).astype(int)
+    return np.sort(np.append(others[spaced], chosen)).astype(int)
+
+
+class Proof:
+    def __init__(self, inputs: Inputs, own: Array, layers: Mapping[str, Any], windows: Windows) -> None:
+        """`own` is the model's forecast for `inputs`, from one plain call."""
+        self._inputs, self._own = inputs, own
+        self._rounding = max(ROUNDING.get(layer.compute_dtype, ROUNDING["float32"]) for layer in layers.values())
+        self.coarse = self._rounding > ROUNDING["float32"]
+        finite = np.where(np.isfinite(own), own, 0).astype("f8")  # the measuring names a window that gives NaN
+        self._spread = finite.std(axis=0).mean(axis=0)  # of each quantile and output
+        # A collapsed model forecasts nearly zero, but rounds as if it forecast values of the usual size.
+        usual = min(inputs["dynamic"].std(), 1) if windows.target is None else windows.target.std(axis=(0, 1)).min()
+        self._size = np.maximum(np.abs(finite).max(axis=(0, 1)), usual)
+
+    def passed(self, probe: Probe) -> Probe | None:
+        """The probe with its proof, if it gives the same forecasts in another order and in other batches."""
+        probed = np.empty_like(self._own)
+        for rows in np.array_split(np.arange(len(probed))[::-1], min(2, len(probed))):
+            probed[rows] = probe.forecast({stream: values[rows] for stream, values in self._inputs.items()})
+        if not self._agree(probed, self._own, self._rounding):
+            return None
+        return replace(probe, compared_windows=len(probed), largest_change=_largest_change(probed, self._own))
+
+    def steady(self, plain: Probe) -> Probe:
+        """The plain probe with its proof. A model that does not agree with itself is refused."""
+        # Two equal batches in one request, so that a seeded generator moves on between them.
+        rows = np.tile(np.resize(np.arange(len(self._own)), plain.batch), 2)
+        first, second = np.split(plain.forecast({stream: values[rows] for stream, values in self._inputs.items()}), 2)
+        if not self._agree(first, second, ROUNDING["float32"]):
+            raise InputError(
+                "The model is random: its forecast for the same window differs by "
+                f"{_largest_change(first, second):.3g} between two calls. "
+                "Audit a version without noise, sampling or dropout at inference."
+            )
+        if not (proved := self.passed(plain)):
+            raise InputError(
+                "The model mixes the windows of a batch: its forecast for one depends on the others. "
+                "Audit a version that uses stored statistics, and none over the first axis."
+            )
+        return proved
+
+    def _agree(self, first: Array, second: Array, rounding: float) -> bool:
+        slack = FAITHFUL * self._spread + rounding * self._size
+        with np.errstate(invalid="ignore"):
+            return bool(np.all((np.abs(first - second) <= slack) | ~(np.isfinite(first) | np.isfinite(second))))
+
+
+def _largest_change(first: Array, second: Array) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(np.nan_to_num(np.abs(first - second), posinf=0).max())

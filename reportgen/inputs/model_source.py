@@ -1,0 +1,58 @@
+"""What MODEL stands for: a .keras file, or an object of the user's own code, named as package.module:name."""
+
+import importlib
+import inspect
+import logging
+import os
+import re
+import sys
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, brief, suggest
+from reportgen.inputs.model_file import ModelFile, read_model_file
+
+REFERENCE = re.compile(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*):([^\W\d][\w.]*)")
+
+
+def read_model(model: Any) -> ModelFile | Any:
+    """A file's contents, or a live model."""
+    if isinstance(model, str | os.PathLike):
+        reference = REFERENCE.fullmatch(str(model))
+        if reference and Path(model).suffix.lower() != ".keras" and not Path(model).exists():
+            model = _provided(*reference.groups())
+    return read_model_file(Path(model)) if isinstance(model, str | os.PathLike) else model
+
+
+def _provided(module_name: str, name: str) -> Any:
+    """The object or, if it is a function that needs no arguments, what it returns."""
+    here = str(Path.cwd())
+    sys.path.insert(0, here)  # as `python -m` does, and an installed command does not
+    try:
+        importlib.invalidate_caches()
+        module = importlib.import_module(module_name)
+        if not hasattr(module, first := name.partition(".")[0]):
+            public = [known for known in vars(module) if not known.startswith("_")]
+            raise InputError(f"The module {module_name} has no {first!r}. {suggest(first, public)}")
+        found = attrgetter(name)(module)
+        if inspect.isclass(found):
+            raise InputError(f"{module_name}:{name} is a class. Name a trained model, or a function that returns one.")
+        return found() if _needs_nothing(found) else found
+    except InputError:
+        raise
+    except Exception as error:
+        logging.getLogger("reportgen").debug("Importing the model failed", exc_info=True)
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
+            raise InputError(f"There is no module {module_name}. Run from its folder, or install it.") from error
+        raise InputError(
+            f"{module_name}:{name} raised {type(error).__name__}: {brief(error)}. Correct that code."
+        ) from error
+    finally:
+        sys.path.remove(here)
+
+
+def _needs_nothing(found: Any) -> bool:
+    if not inspect.isroutine(found):
+        return False
+    return all(parameter.default is not parameter.empty for parameter in inspect.signature(found).parameters.values())

@@ -1,0 +1,187 @@
+"""Attention of any make: read, gated and grafted as its formula says, and labelled by lag only where that is true."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import reportgen
+from reportgen.backends.keras.runtime import keras, tf
+from reportgen.probe.changes import Gate, Graft
+from tests.keras_backend import tiny
+from tests.output.reading import words
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+layers, ops = keras.layers, keras.ops
+PAST = tiny.data(dynamic=3)["dynamic"]
+DATA, DONORS = {"dynamic": PAST}, {"dynamic": PAST[::-1].copy()}
+PADDED = PAST.copy()
+PADDED[7, :2] = 0
+LAGS = (6, 5, 4, 3, 2, 1)
+
+
+def forecasts(probe, changes, data=DATA):
+    return [forecast.reshape(10, -1) for _, forecast in probe.gate(data, DONORS, changes)[1]]
+
+
+def spelled_out(x):
+    powers = ops.exp(x[..., :1] - ops.max(x[..., :1], axis=1, keepdims=True))
+    return ops.sum(x * (powers / (ops.sum(powers, axis=1, keepdims=True) + 1e-9)), axis=1)
+
+
+POOLINGS = {  # each is sum_t softmax_t(x[t, 0]) x[t]
+    "layer": lambda x: ops.sum(layers.Softmax(axis=1)(x[..., :1]) * x, axis=1),
+    "dot": lambda x: layers.Dot(axes=1)([layers.Activation("softmax")(x[..., 0]), x]),
+    "einsum": lambda x: ops.einsum("bt,btf->bf", ops.softmax(x[..., 0]), x),
+    "repeated": lambda x: ops.sum(x * layers.Permute((2, 1))(layers.RepeatVector(3)(ops.softmax(x[..., 0]))), axis=1),
+    "exp": spelled_out,
+    "Attention": lambda x: layers.Attention()([ops.ones_like(x[:, :1, :1]), x, x[..., :1]]),
+}
+
+
+@pytest.mark.parametrize("pool", POOLINGS.values(), ids=POOLINGS)
+def test_a_softmax_over_time_is_read_gated_and_grafted(pool):
+    weights = softmax(PAST[..., 0], axis=1)
+    with tiny.probe(tiny.around(pool, PAST), DATA) as probe:
+        assert [(a.heads, a.rows, a.keys, a.key_lags) for a in probe.layers] == [(1, 1, 6, LAGS)]
+        np.testing.assert_allclose(probe.capture(DATA).attention[0][:, 0, 0], weights, atol=1e-6)
+        gated, grafted, by_head = forecasts(probe, [Gate(0), Graft(0), Graft(0, 0)])
+    np.testing.assert_allclose(gated, PAST.mean(axis=1), atol=1e-5)
+    np.testing.assert_allclose([grafted, by_head], [np.einsum("bt,btf->bf", weights, PAST)[::-1]] * 2, atol=1e-5)
+
+
+def test_a_gate_spares_logits_that_are_also_the_values():
+    with tiny.probe(tiny.around(lambda x: ops.sum(ops.softmax(v := x[..., 0]) * v, axis=1), PAST), DATA) as probe:
+        np.testing.assert_allclose(forecasts(probe, [Gate(0)])[0][:, 0], PAST[..., 0].mean(axis=1), atol=1e-5)
+
+
+class Forwarding(layers.MultiHeadAttention):
+    def call(self, query, value, **options):
+        return super().call(query, value, **options)
+
+
+@pytest.mark.parametrize(
+    ("make", "listed"),
+    [
+        (layers.AdditiveAttention, True),
+        (lambda: layers.GroupQueryAttention(2, 4, 2), False),
+        (lambda: Forwarding(2, 2, dropout=0.1), False),
+    ],
+)
+def test_maps_are_the_scores_that_the_layer_returns(make, listed):
+    layer = make()
+
+    def attend(x, **options):
+        return layer([x, x], **options) if listed else layer(x, x, **options)
+
+    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
+        (maps,) = probe.capture(DATA).attention
+        assert probe.layers[0].key_lags == LAGS
+        own, *heads = forecasts(probe, [Graft(0), *(Graft(0, head) for head in range(probe.layers[0].heads))])
+        base = probe.forecast(DATA).reshape(10, -1)
+    np.testing.assert_allclose(
+        maps, attend(PAST, return_attention_scores=True)[1].numpy().reshape(maps.shape), atol=1e-5
+    )
+    np.testing.assert_allclose(own, base[::-1], atol=1e-5)
+    np.testing.assert_allclose(sum(head - base for head in heads), own - base, atol=1e-5)
+
+
+def by_hand(x):
+    hidden = ops.cast(ops.all(ops.equal(x, 0), axis=-1), "float32")
+    return ops.einsum("bt,btf->bf", ops.softmax((x[..., 0] - 1e9 * hidden) / 2.0), x)
+
+
+@pytest.mark.parametrize(
+    "attend",
+    [
+        by_hand,
+        lambda x: layers.Attention()([masked := layers.Masking()(x), masked])[:, -1],
+        lambda x: layers.MultiHeadAttention(1, 2)(masked := layers.Masking()(x), masked)[:, -1],
+        lambda x: layers.MultiHeadAttention(1, 2, dropout=0.1)(masked := layers.Masking()(x), masked)[:, -1],
+    ],
+)
+def test_one_padded_window_keeps_its_mask(attend):
+    model, data = tiny.around(attend, PAST), {"dynamic": PADDED}
+    with tiny.probe(model, data) as probe:
+        np.testing.assert_allclose(probe.forecast(data)[:, :, 0, 0], model(PADDED), atol=1e-5)
+        uniform = probe.capture(data).uniform[0][:, 0, -1]
+        gated = forecasts(probe, [Gate(0)], data)[0]
+        assert probe.model.padding == {"dynamic": 0}
+    np.testing.assert_allclose(uniform[[0, 7]], [[1 / 6] * 6, [0, 0, 0.25, 0.25, 0.25, 0.25]], atol=1e-6)
+    if not model.weights:
+        np.testing.assert_allclose(gated[7], PAST[7, 2:].mean(axis=0), atol=1e-5)
+
+
+ENCODERS = {
+    "recurrent": (lambda x: layers.GRU(4, return_sequences=True)(x), LAGS),
+    "backwards": (lambda x: ops.flip(x, axis=1), LAGS[::-1]),
+    "cropped": (lambda x: x[:, 1:-1:2], (5, 3)),
+    "normalised": (lambda x: x - ops.mean(x, axis=1, keepdims=True), LAGS),
+    "pooled": (lambda x: layers.AveragePooling1D(2)(x), None),
+    "mixed": (lambda x: x / 100 + ops.flip(ops.cumsum(x, axis=1), axis=1) + ops.cumsum(x, axis=1), None),
+    "features": (lambda x: ops.transpose(ops.concatenate([x, x], axis=2), (0, 2, 1)), None),  # as many as steps
+}
+
+
+@pytest.mark.parametrize(("encode", "lags"), ENCODERS.values(), ids=ENCODERS)
+def test_keys_are_lags_only_if_each_stands_for_one_step(encode, lags):
+    with tiny.probe(tiny.around(lambda x: layers.Attention()([z := encode(x), z]), PAST), DATA) as probe:
+        assert (probe.layers[0].key_lags, probe.layers[0].key_axis) == (lags, "lags" if lags else "positions")
+
+
+class Looking(keras.Layer):
+    state_size = 3
+
+    def call(self, step, states):
+        state = ops.softmax(states[0] + step) * step
+        return state, [state]
+
+
+class LinearAttention(keras.Layer):
+    def call(self, x):
+        return ops.sigmoid(x) * x
+
+
+@pytest.mark.parametrize(
+    "attend",
+    [
+        lambda x: layers.RNN(Looking(name="it"))(x),
+        lambda x: LinearAttention(name="it")(x),
+        lambda x: layers.MultiHeadAttention(1, 2, name="it")(x[..., None], x[..., None]),
+        lambda x: ops.transpose(layers.Attention(name="it")([z := ops.transpose(x, (1, 0, 2)), z]) * 0, (1, 0, 2)) + x,
+    ],
+)
+def test_attention_that_cannot_be_read_is_named(attend):
+    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
+        assert (probe.layers, len(probe.model.unreadable_layers)) == ((), 1)
+        assert probe.model.unreadable_layers[0] in probe.gaps["attention"].detail
+        assert probe.gradient
+
+
+def test_the_report_tells_unread_attention_from_none():
+    model = tiny.around(lambda x: LinearAttention(name="squeeze")(x)[:, -1], PAST)
+    text = words(reportgen.audit(model, DATA))
+    assert "squeeze was not read" in text
+    assert "has no attention" not in text
+
+
+def test_a_softmax_activation_is_not_attention():
+    with tiny.probe(tiny.around(lambda x: layers.Dense(2)(layers.Dense(4, "softmax")(x)), PAST), DATA) as probe:
+        assert (probe.layers, probe.model.unreadable_layers, probe.gaps) == ((), (), {})
+
+
+def test_a_call_under_tf_function_is_read_and_still_works_afterwards():
+    class Compiled(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.score = layers.Dense(1)
+
+        @tf.function
+        def call(self, past):
+            return tf.reduce_sum(tf.nn.softmax(self.score(past), axis=1) * past, axis=1)
+
+    model = Compiled()
+    before = model(PAST)
+    with tiny.probe(model, DATA) as probe:
+        assert probe.layers[0].key_lags == LAGS
+    np.testing.assert_array_equal(model(PAST), before)
+    assert not tf.config.functions_run_eagerly()
