@@ -69,8 +69,9 @@ def audit(
     )
     with open_probe(loaded, held_out, declared, settings) as probe:
         progress("Loading the model", 1)
-        held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
-        training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
+        if held_out.target is not None:
+            held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
+            training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
         plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
         measured = measure(plan, probe, progress)
     return judge(summarise(plan, measured, curves, provenance))

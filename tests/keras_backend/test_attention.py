@@ -54,9 +54,25 @@ def test_a_gate_spares_logits_that_are_also_the_values():
         np.testing.assert_allclose(forecasts(probe, [Gate(0)])[0][:, 0], PAST[..., 0].mean(axis=1), atol=1e-5)
 
 
+@pytest.mark.parametrize("heads_first", [False, True])
+def test_heads_folded_into_the_batch(heads_first):
+    def attend(x):  # each feature is a head, and looks at itself
+        z = ops.reshape(ops.transpose(x, (2, 0, 1) if heads_first else (0, 2, 1)), (-1, 6, 1))
+        mixed = ops.matmul(ops.softmax(ops.transpose(z, (0, 2, 1))), z)
+        return ops.transpose(ops.reshape(mixed, (3, -1))) if heads_first else ops.reshape(mixed, (-1, 3))
+
+    weights = softmax(PAST, axis=1)
+    pooled = (weights * PAST).sum(axis=1)
+    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
+        assert probe.layers[0].key_lags == LAGS
+        np.testing.assert_allclose(probe.capture(DATA).attention[0][:, :, 0], weights.swapaxes(1, 2), atol=1e-6)
+        (grafted,) = forecasts(probe, [Graft(0, 1)])
+    np.testing.assert_allclose(grafted, np.where([False, True, False], pooled[::-1], pooled), atol=1e-5)
+
+
 class Forwarding(layers.MultiHeadAttention):
-    def call(self, query, value, **options):
-        return super().call(query, value, **options)
+    def call(self, query, value, key=None, **options):
+        return super().call(query, value, key, **options)
 
 
 @pytest.mark.parametrize(
@@ -90,10 +106,16 @@ def by_hand(x):
     return ops.einsum("bt,btf->bf", ops.softmax((x[..., 0] - 1e9 * hidden) / 2.0), x)
 
 
+def masked_powers(x):
+    powers = ops.exp(x[..., 0]) * ops.cast(ops.any(ops.not_equal(x, 0), axis=-1), "float32")
+    return ops.einsum("bt,btf->bf", powers / ops.sum(powers, axis=1, keepdims=True), x)
+
+
 @pytest.mark.parametrize(
     "attend",
     [
         by_hand,
+        masked_powers,
         lambda x: layers.Attention()([masked := layers.Masking()(x), masked])[:, -1],
         lambda x: layers.MultiHeadAttention(1, 2)(masked := layers.Masking()(x), masked)[:, -1],
         lambda x: layers.MultiHeadAttention(1, 2, dropout=0.1)(masked := layers.Masking()(x), masked)[:, -1],
@@ -146,7 +168,7 @@ class LinearAttention(keras.Layer):
     [
         lambda x: layers.RNN(Looking(name="it"))(x),
         lambda x: LinearAttention(name="it")(x),
-        lambda x: layers.MultiHeadAttention(1, 2, name="it")(x[..., None], x[..., None]),
+        lambda x: layers.MultiHeadAttention(1, 2, name="it")(x[..., None], x[..., None])[..., 0],
         lambda x: ops.transpose(layers.Attention(name="it")([z := ops.transpose(x, (1, 0, 2)), z]) * 0, (1, 0, 2)) + x,
     ],
 )

@@ -182,13 +182,14 @@ def test_padrnet_from_a_file(tmp_path):
         depth = model(DATA["dynamic"], DATA["static"])["depth"]
         np.testing.assert_allclose(probe.forecast(streams)[..., 0], depth, atol=1e-5)
         assert [layer.key_lags for layer in probe.layers] == [(6, 5, 4, 3, 2, 1)]
-    with pytest.raises(InputError, match="streams and shapes of training"):
+    with pytest.raises(InputError, match="optional argument 'static_inputs'"):
         loaded(tmp_path / "model.keras", {"dynamic": DATA["dynamic"]})
 
 
 def test_a_model_named_in_the_users_code(saved, tmp_path, monkeypatch):
     (tmp_path / "own_models.py").write_text(
-        f"ready = object()\ndef make(): return ready\ndef file(): return {str(saved[1])!r}\ndef broken(): import absent\n"
+        "ready = object()\ndef make(): return ready\n"
+        f"def file(): return {str(saved[1])!r}\ndef broken(): import absent\n"
     )
     monkeypatch.chdir(tmp_path)
     paths = list(sys.path)

@@ -16,6 +16,11 @@ PAST = tiny.data(count=300)["dynamic"]
 DATA = {"dynamic": PAST}
 
 
+class Sampling(layers.Dropout):
+    def call(self, inputs):
+        return super().call(inputs, training=True)
+
+
 def applying(function):
     return tiny.around(layers.Lambda(function, (6, 2)), PAST)
 
@@ -25,7 +30,8 @@ def applying(function):
     [
         (lambda: applying(lambda x: 1013 + 5 * x + 0.2 * tf.random.normal(tf.shape(x))), "is random"),
         (lambda: applying(lambda x: 1e-9 * (x + tf.random.normal(tf.shape(x)))), "is random"),
-        (lambda: applying(lambda x, drop=layers.Dropout(0.2, seed=1): drop(x, training=True)), "is random"),  # noqa: B008
+        (lambda: applying(lambda x: x + keras.random.normal(ops.shape(x))), "is random"),
+        (lambda: tiny.around(Sampling(0.2, seed=1), PAST), "is random"),
         (lambda: applying(lambda x: 1013 + x - ops.mean(x, axis=0)), "mixes the windows"),
         (lambda: keras.Sequential([keras.Input(batch_shape=(4, 6, 2)), layers.GRU(2, stateful=True)]), "is stateful"),
     ],

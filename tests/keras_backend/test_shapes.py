@@ -11,6 +11,7 @@ from reportgen.backends.keras.labels import as_forecasts, label_shifts
 from reportgen.backends.keras.runtime import keras
 from reportgen.backends.keras.streams import assign_streams
 from reportgen.inputs.windows import read_windows
+from reportgen.probe.capabilities import Layout
 from tests.keras_backend import tiny
 from tests.output.reading import words
 
@@ -78,6 +79,10 @@ def test_an_optional_argument_gets_its_stream_and_is_missed():
     without = model(PAST)
     with tiny.probe(model, {"dynamic": PAST}) as probe:
         np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], without, atol=1e-6)
+    with pytest.raises(InputError, match="trained without 'future'"), tiny.probe(model, data):
+        pass
+    assert not model.weights
+    model = Optional()
     with_future = model(PAST, future=FUTURE)
     with tiny.probe(model, data) as probe:
         np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], with_future, atol=1e-6)
@@ -116,7 +121,8 @@ def test_only_labels_beyond_the_window_are_audited():
     results = reportgen.audit(tiny.around(lambda x: 1 * x, data["dynamic"]), data, data)
     accuracy = results.data.accuracy
     assert accuracy.mae.value == pytest.approx(np.abs(spans[:, 8:] - spans[:, 6:8]).mean(), rel=1e-4)
-    assert next(b.mae.value for b in accuracy.baselines if b.name == "own") == pytest.approx(6.5, rel=1e-4)
+    cut = as_forecasts(read_windows(data), Layout(2), 2)
+    np.testing.assert_allclose(cut.challengers["own"], spans[:, 8:] + [[6], [7]], atol=1e-5)
     assert "only the last 2 steps of its output" in words(results)
 
 

@@ -12,6 +12,7 @@ Shape = tuple[int | None, ...]  # without the batch axis
 Form = Literal["single", "list", "dict", "keywords"]
 
 NOT_DATA = ("training", "mask", "return")
+FOR_TRAINING = ("target", "label", "state", "cache")  # optional arguments that a forecast does without
 
 
 @record
@@ -67,5 +68,5 @@ def _declared(model: Any) -> list[Argument]:
         for name, parameter in inspect.signature(model.call).parameters.items()
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         and (parameter.default is None or parameter.default is parameter.empty)
-        and not has_word(name, NOT_DATA)
+        and not has_word(name, NOT_DATA + FOR_TRAINING if parameter.default is None else NOT_DATA)
     ]

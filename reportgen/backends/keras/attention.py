@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.backends.keras.axes import Axes, find_axes
 from reportgen.backends.keras.softmaxes import Product, Softmax, before_masks, find_products, find_softmaxes
 from reportgen.backends.keras.structure import AttentionSite, is_attention, locate, names_attention
 from reportgen.backends.keras.taps import owners
@@ -19,24 +20,13 @@ class AttentionTap:
     site: AttentionSite
     weights: Any
     shape: tuple[int, ...]  # of the weights
-    key_axis: int
+    axes: Axes
     products: list[Product]
     levelled: Feeds  # what makes the weights uniform under their masks; empty if they can have none
 
-    def maps(self, weights: Array) -> Array:
-        """(windows, heads, rows, keys)."""
-        return _as_maps(weights, self.key_axis)
-
-    def only(self, weights: Array, head: int | slice = slice(None), key: int | slice = slice(None)) -> Array:
-        """The weights of one head, or of one key, among zeros."""
-        kept = np.zeros_like(weights)
-        _as_maps(kept, self.key_axis)[:, head, :, key] = self.maps(weights)[:, head, :, key]
-        return kept
-
-
-def _as_maps(weights: Array, key_axis: int) -> Array:
-    """A view, with axes added for a single head and a single row."""
-    return np.expand_dims(np.moveaxis(weights, key_axis, -1), tuple(range(1, 5 - weights.ndim)))
+    @property
+    def keys(self) -> int:
+        return self.shape[self.axes.key_axis]
 
 
 def uniform_weights(trace: Trace, taps: list[AttentionTap], feeds: Feeds) -> list[Array]:
@@ -44,7 +34,7 @@ def uniform_weights(trace: Trace, taps: list[AttentionTap], feeds: Feeds) -> lis
     maskable = {n: tap.weights for n, tap in enumerate(taps) if tap.levelled}
     levelled = {name: zeros for tap in taps for name, zeros in tap.levelled.items()}
     found = trace.graph.run(maskable, feeds | levelled) if maskable else {}
-    return [found[n] if n in found else np.full(t.shape, 1 / t.shape[t.key_axis], "f4") for n, t in enumerate(taps)]
+    return [found[n] if n in found else np.full(t.shape, 1 / t.keys, "f4") for n, t in enumerate(taps)]
 
 
 def find_attention(
@@ -66,10 +56,10 @@ def find_attention(
     seen, seen_rolled = (trace.graph.run(tensors, given) for given in (feeds, rolled))
     taps, unreadable = [], []
     for (softmax, products, path), weights, weights_rolled in zip(candidates, seen, seen_rolled, strict=True):
-        if _is_map_by_window(weights, weights_rolled, softmax.key_axis, trace.batch):
+        if axes := find_axes(weights, weights_rolled, softmax.key_axis, trace.batch):
             levelled = _levelled(trace, softmax, feeds)
             site = locate(path, layers)
-            taps.append(AttentionTap(site, softmax.weights, weights.shape, softmax.key_axis, products, levelled))
+            taps.append(AttentionTap(site, softmax.weights, weights.shape, axes, products, levelled))
         else:
             unreadable.append(path)
     unreadable += _out_of_reach(trace, layers, [tensor.op.name for tensor in tensors])
@@ -82,14 +72,6 @@ def _owner(chain: list[str], layers: Mapping[str, Any]) -> str:
     if len(chain) > 2 and is_attention(layers[chain[-2]]) and not is_attention(layers[chain[-1]]):
         return chain[-2]
     return chain[-1] if chain else ""
-
-
-def _is_map_by_window(weights: Array, rolled: Array, key_axis: int, batch: int) -> bool:
-    """The first axis is the windows' only if moving the windows moves it: its length may be a coincidence."""
-    if not 2 <= weights.ndim <= 4 or len(weights) != batch or key_axis % weights.ndim == 0:
-        return False
-    weights, rolled = np.nan_to_num(weights.astype("f4")), np.nan_to_num(rolled.astype("f4"))
-    return bool(np.abs(np.roll(weights, 1, axis=0) - rolled).max() <= 0.05 * np.ptp(weights) + 1e-6)
 
 
 def _levelled(trace: Trace, softmax: Softmax, feeds: Feeds) -> Feeds:

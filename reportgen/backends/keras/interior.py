@@ -48,7 +48,7 @@ class Interior:
         )
 
     def _maps(self, weights: list[Array]) -> list[Array]:
-        return [tap.maps(own).astype("f4", copy=False) for tap, own in zip(self.attention, weights, strict=True)]
+        return [tap.axes.maps(own).astype("f4", copy=False) for tap, own in zip(self.attention, weights, strict=True)]
 
     def _describe(self, seen: list[Array], direct: list[StreamTap], sample: Inputs) -> Iterator[Layer]:
         given_past = {id(tap.core) for tap in direct if tap.stream == "dynamic"}

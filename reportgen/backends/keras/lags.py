@@ -36,11 +36,11 @@ def own_steps(influence: Array) -> Array | None:
 
 def _key_axis_of_values(trace: Trace, tap: AttentionTap, sample: Inputs) -> int | None:
     """The axis whose first place is all that a weight on the first key picks up. Lengths alone can coincide."""
-    product, feeds, keys = tap.products[0], trace.feeds(sample), tap.shape[tap.key_axis]
+    product, feeds, keys = tap.products[0], trace.feeds(sample), tap.keys
     shape = trace.graph.run(product.values, feeds).shape
-    feeds |= {tap.weights.name: tap.only(np.ones(tap.shape, "f4"), key=0)}
+    feeds |= {tap.weights.name: tap.axes.only(np.ones(tap.shape, "f4"), key=0)}
     for axis in range(1, len(shape)):
-        if shape[axis] == keys > 1 and shape[0] == trace.batch:
+        if shape[axis] == keys > 1 and shape[0] == tap.shape[0]:
             values = np.ones(shape, "f4")
             np.moveaxis(values, axis, 0)[0] = 0
             if not trace.graph.run(product.mixed, feeds | {product.values.name: values}).any():
@@ -53,11 +53,11 @@ def _influence(trace: Trace, tap: AttentionTap, sample: Inputs, axis: int) -> Ar
 
     def values(inputs: Inputs) -> Array:
         found = trace.graph.run(tap.products[0].values, trace.feeds(inputs)).astype("f4")
-        return np.moveaxis(found, axis, 1).reshape(trace.batch, found.shape[axis], -1)
+        return np.moveaxis(tap.axes.by_window(found), axis + 1, 1).reshape(trace.batch, tap.keys, -1)
 
     past = sample["dynamic"]
     low, high = past.min(axis=(0, 1)), past.max(axis=(0, 1))
-    influence = np.zeros((past.shape[1], tap.shape[tap.key_axis]))
+    influence = np.zeros((past.shape[1], tap.keys))
     for row in np.unique(np.linspace(0, len(past) - 1, TRIED_WINDOWS).astype(int)):
         copies = {stream: np.repeat(given[[row]], trace.batch, axis=0) for stream, given in sample.items()}
         before, far = values(copies), np.where(past[row] > (low + high) / 2, low, high)

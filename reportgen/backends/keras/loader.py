@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.calls import first_call
+from reportgen.backends.keras.calls import UNBUILT, first_call, left_out_error
 from reportgen.backends.keras.failures import log_failure
 from reportgen.backends.keras.runtime import BaseAttentive, BaseAttentiveV2, keras
 from reportgen.backends.keras.signature import Signature, match_signature
@@ -25,10 +25,6 @@ from reportgen.inputs.windows import Windows
 from reportgen.results.common import Array, record
 from reportgen.results.config import Config
 
-UNBUILT = (
-    "The model has layers without weights, so an audit would describe random ones. It was never trained, or "
-    "load_model lost its weights. Pass the path of its .keras file instead."
-)
 STAND_IN = (
     "BaseAttentive was imported before Keras, which makes it a stand-in that cannot be trained or loaded. "
     "Restart Python, set KERAS_BACKEND=tensorflow, and import keras first."
@@ -82,6 +78,8 @@ def load(file: ModelFile, windows: Windows, config: Config) -> Loaded:
                     "Check that the data has the streams and shapes of training, or save the model again."
                 ) from error
     foreign, unused = _unmatched(model, file.weights)
+    if unused and signature.left_out:
+        raise left_out_error(signature, windows.label)
     if foreign or unused:
         raise InputError(
             f"{file.path} does not load faithfully: {foreign} weight tensors did not come from the file, and "

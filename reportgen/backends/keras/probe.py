@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.backends.keras.architecture import expects_selection
-from reportgen.backends.keras.calls import first_call
+from reportgen.backends.keras.calls import first_call, no_new_weights
 from reportgen.backends.keras.description import describe
 from reportgen.backends.keras.failures import logged_failure
 from reportgen.backends.keras.interior import Interior
 from reportgen.backends.keras.layout import Outlet, read_outlet
-from reportgen.backends.keras.loader import UNBUILT, Loaded
+from reportgen.backends.keras.loader import Loaded
 from reportgen.backends.keras.proof import Proof, varied_rows
 from reportgen.backends.keras.runtime import keras
 from reportgen.backends.keras.session import in_parallel
@@ -43,10 +43,8 @@ def open_probe(
     compared = windows.take(varied_rows(windows, int(np.clip(batch, FEWEST_COMPARED, MOST_COMPARED))))
     with ExitStack() as stack:
         with warnings.catch_warnings(action="ignore"), restored(layers):
-            weights_before = len(model.weights)
-            returned = first_call(model, loaded.signature, compared, windows.label)
-            if len(model.weights) != weights_before:
-                raise InputError(UNBUILT)
+            with no_new_weights(layers, loaded.signature):
+                returned = first_call(model, loaded.signature, compared, windows.label)
             outlet = read_outlet(model, returned, windows, config, settings)
             proof = Proof(compared, outlet.forecast(returned).numpy(), layers, windows)
             plain = _plain_probe(loaded, layers, outlet, windows.lookback, batch)
@@ -55,6 +53,7 @@ def open_probe(
                 stack.callback(trace.graph.close)
                 probe = proof.passed(_with_trace(plain, trace, layers, windows)) or _lacking(plain, ANOTHER_FUNCTION)
             except InputError:
+                proof.steady(plain)  # state outside the weights may be a random generator's, which says more
                 raise
             except Exception as error:
                 probe = _lacking(plain, logged_failure("Tracing the model", error))

@@ -65,7 +65,7 @@ class Shortcuts:
         def part_of_head(n: int, head: int, given: Feeds) -> Feeds:
             """The product is linear in the weights, so this holds whatever the layer's axes."""
             tap = self._attention[n]
-            alone = {tap.weights.name: tap.only(given[tap.weights.name], head)}
+            alone = {tap.weights.name: tap.axes.only(given[tap.weights.name], head)}
             found = self._run(mixed[n], feeds | given | alone)
             return {name: np.nan_to_num(values.astype("f4")) for name, values in found.items()}
 

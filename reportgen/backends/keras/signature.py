@@ -20,6 +20,7 @@ class Slot:
     stream: Stream | None  # None: an argument that the model takes empty
     shape: Shape | None  # None if unknown or, without a stream, if the argument is None
     reshaped: bool = False  # the model takes the stream's values in this other shape
+    optional: bool = False
 
 
 @record
@@ -58,7 +59,7 @@ def match_signature(model: Any, build_config: Mapping[str, Any] | None, windows:
         for argument, stream in zip(taken[1], assign_streams(taken[1], given), strict=True):
             if stream or not argument.optional:
                 reshaped = stream is not None and needs_reshaping(argument.shape, given.get(stream))
-                slots.append(Slot(argument.name, stream, argument.shape, reshaped))
+                slots.append(Slot(argument.name, stream, argument.shape, reshaped, argument.optional))
             elif meant(argument.name):
                 left_out += (argument.name,)
     elif cores := list(find_cores(walk(model)).values()):

@@ -44,7 +44,7 @@ class Wiring:
     def padding(self) -> dict[Stream, float]:
         """The value that the model looks for in each timed stream, as a Masking layer does."""
         timed = {tensor.name: stream for stream, tensor in self._inputs.items() if stream != "static"}
-        found = {}
+        found: dict[Stream, float] = {}
         for op in self.ops:
             if op.type in ("Equal", "NotEqual"):
                 stream = timed.get(origin(op.inputs[0], REARRANGING | {"StridedSlice"}).name)
