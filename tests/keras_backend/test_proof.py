@@ -1,6 +1,8 @@
 """The probe is the model's own function, with its true slopes, or the model is refused."""
 
 import logging
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -83,6 +85,17 @@ def test_every_bias_is_counted_and_zero_weights_forecast_zero():
     with tiny.probe(model, DATA) as probe:
         assert (probe.model.bias_vectors, probe.model.initial_bias_vectors) == (5, 5)
         assert not probe.reweighted(None)({"dynamic": PAST[:4]}, np.zeros(4, int))[0].any()
+
+
+def test_threads_can_share_a_trace():
+    interval = sys.getswitchinterval()
+    with tiny.probe(tiny.around(lambda x: 2 * x, PAST), DATA, batch=2) as probe, ThreadPoolExecutor(8) as pool:
+        sys.setswitchinterval(1e-6)
+        try:
+            forecasts = list(pool.map(probe.forecast, [DATA] * 16))
+        finally:
+            sys.setswitchinterval(interval)
+    np.testing.assert_array_equal(np.array(forecasts)[:, :, :, 0], [2 * PAST] * 16)
 
 
 @pytest.mark.parametrize(("shown", "count", "listing"), [([], 0, ""), (["b"], 1, "1"), (["a", "b"], 2, "0,1")])

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from reportgen.backends.keras.runtime import tf
@@ -31,6 +32,8 @@ class Graph:
         with _functions_inlined():
             self._function = tf.function(scoped, autograph=False).get_concrete_function()
         self._graph = self._function.graph
+        # Every run enters the graph. A traced graph's own way in saves and restores state that threads would share.
+        self._graph.as_default = partial(tf.Graph.as_default, self._graph)
         self._constants = {}
         for outside, inside in self._graph.captures:
             if outside.dtype == tf.resource:
