@@ -78,6 +78,18 @@ def test_gradients_see_through_stop_gradient():
     np.testing.assert_allclose(gradients.T, [[0, 0, 0, 0, 0, 1], [1] * 6], atol=1e-6)
 
 
+def test_gradients_see_through_stop_gradient_in_a_loop():
+    class Adding(keras.Layer):
+        state_size = 2
+
+        def call(self, step, states):
+            return (total := ops.stop_gradient(states[0]) + step), [total]
+
+    with tiny.probe(tiny.around(layers.RNN(Adding()), PAST), DATA) as probe:
+        gradients = probe.gradient({"dynamic": PAST[:1]}, np.zeros(1, int))[1]["dynamic"][0]
+    np.testing.assert_allclose(gradients.T, [[1] * 6, [0] * 6], atol=1e-6)
+
+
 def test_every_bias_is_counted_and_zero_weights_forecast_zero():
     model = tiny.around(
         lambda x: layers.MultiHeadAttention(1, 2)(z := layers.LSTM(2, return_sequences=True)(x), z), PAST

@@ -90,6 +90,18 @@ def test_an_optional_argument_gets_its_stream_and_is_missed():
         pass
 
 
+def test_an_optional_input_may_be_absent():
+    class Adding(keras.Layer):
+        def call(self, past, extra=None):
+            return past[:, -3:, 0] + (0 if extra is None else extra[..., 0])
+
+    past, extra = keras.Input((6, 2)), keras.Input((3, 2), optional=True)
+    model = keras.Model([past, extra], Adding()(past, extra))
+    for data, added in (({"dynamic": PAST}, 0), ({"dynamic": PAST, "future": FUTURE}, FUTURE[..., 0])):
+        with tiny.probe(model, data) as probe:
+            np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], PAST[:, -3:, 0] + added, atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("outputs", "name"),
     [

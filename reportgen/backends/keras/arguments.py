@@ -1,7 +1,7 @@
 """What a model takes, as far as it has recorded or declared it."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Literal
 
 from reportgen.backends.keras.runtime import keras
@@ -50,16 +50,18 @@ def recorded_arguments(model: Any, build_config: Mapping[str, Any]) -> Arguments
     inputs = model.input if isinstance(model, keras.Function) else build_config.get("input_shape")
     if inputs is None:
         return None
+    entries = [layer for layer in getattr(model, "layers", ()) if isinstance(layer, keras.layers.InputLayer)]
+    optional = {layer.output.name for layer in entries if layer.optional}
     if isinstance(inputs, Mapping):
-        return "dict", [_argument(key, shape) for key, shape in inputs.items()]
+        return "dict", [_argument(key, shape, optional) for key, shape in inputs.items()]
     if isinstance(inputs, keras.KerasTensor) or any(isinstance(size, int) for size in inputs):
         return "single", [_argument("", inputs)]
-    return "list", [_argument(getattr(item, "name", ""), item) for item in inputs]
+    return "list", [_argument(getattr(item, "name", ""), item, optional) for item in inputs]
 
 
-def _argument(name: str, seen: Any) -> Argument:
+def _argument(name: str, seen: Any, optional: Container[str] = ()) -> Argument:
     shape = None if seen is None else tuple(getattr(seen, "shape", seen))[1:]
-    return Argument(name, shape, empty=shape is None or 0 in shape)
+    return Argument(name, shape, getattr(seen, "name", None) in optional, empty=shape is None or 0 in shape)
 
 
 def _declared(model: Any) -> list[Argument]:

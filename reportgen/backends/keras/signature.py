@@ -28,7 +28,7 @@ class Signature:
     form: Form
     slots: tuple[Slot, ...]
     lookback: int | None  # as the model recorded it
-    left_out: tuple[str, ...]  # optional arguments, named like a stream, that get none
+    left_out: tuple[str, ...]  # optional arguments that are named or shaped like a stream, and get none
     flattened: tuple[Stream, ...]  # streams whose steps and features the model takes as one vector
 
     def call(self, model: Any, inputs: Mapping[Stream, Any], training: bool = False) -> Any:
@@ -60,7 +60,10 @@ def match_signature(model: Any, build_config: Mapping[str, Any] | None, windows:
             if stream or not argument.optional:
                 reshaped = stream is not None and needs_reshaping(argument.shape, given.get(stream))
                 slots.append(Slot(argument.name, stream, argument.shape, reshaped, argument.optional))
-            elif meant(argument.name):
+                continue
+            if form != "keywords":
+                slots.append(Slot(argument.name, None, None))
+            if meant(argument.name) or argument.shape:
                 left_out += (argument.name,)
     elif cores := list(find_cores(walk(model)).values()):
         empty = {"static": (0,), "future": (cores[0].spec.forecast_horizon, 0)}

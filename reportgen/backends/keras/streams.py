@@ -81,8 +81,8 @@ def needs_reshaping(shape: Shape | None, given: tuple[int, ...] | None) -> bool:
 
 
 def _may_take(argument: Argument, stream: Stream, given: Given) -> bool:
-    if argument.optional:
-        return stream in given and meant(argument.name) in (None, stream)
+    if argument.optional and (stream not in given or meant(argument.name) not in (None, stream)):
+        return False
     rank = 1 if stream == "static" else 2
     return argument.shape is None or len(argument.shape) == rank or needs_reshaping(argument.shape, given.get(stream))
 

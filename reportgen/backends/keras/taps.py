@@ -1,4 +1,4 @@
-"""Marking a model's inner tensors while it is traced. Only instances are touched, and no call is altered."""
+"""Marking a model's inner tensors while it is traced. Only instances are touched, and no value is altered."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -62,7 +62,8 @@ def _wrap(layer: Any, around: Callable[..., Any]) -> None:
 
 
 def _in_scope(scope: str, call: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with tf.name_scope(scope):
+    # stop_gradient only steers training: the forecast depends on what it hides. A loop's body is a graph of its own.
+    with tf.name_scope(scope), tf.compat.v1.get_default_graph().gradient_override_map({"StopGradient": "Identity"}):
         return call(*args, **kwargs)
 
 

@@ -63,9 +63,7 @@ class Trace:
                 for variable, tensor in state
                 if tensor.dtype.is_floating and variable.name not in NOT_LEARNED
             }
-            # stop_gradient steers training. The forecast still depends on what it hides.
-            true_slopes = tf.compat.v1.get_default_graph().gradient_override_map({"StopGradient": "Identity"})
-            with true_slopes, keras.StatelessScope(state, initialize_variables=False), tapped(layers) as self.streams:
+            with keras.StatelessScope(state, initialize_variables=False), tapped(layers) as self.streams:
                 self.forecast = outlet.forecast(loaded.signature.call(loaded.model, self.inputs))
             self.wiring = Wiring(self.forecast, self.inputs)
             self.selector = tf.compat.v1.placeholder("float32", (batch, outlet.layout.horizon))
