@@ -127,7 +127,9 @@ def render(
 @app.command()
 def verify(
     audit: Audit,
-    model: Annotated[Path | None, Option(metavar="FILE", help="Check that this is the audited model.")] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Check that this is the audited model.")
+    ] = None,
     data: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the audited windows.")] = None,
     train: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the training windows.")] = None,
     recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,

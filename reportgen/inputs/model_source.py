@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import logging
 import os
 import re
 import sys
@@ -10,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, brief, suggest
+from reportgen.errors import LOG, InputError, brief, suggest
 from reportgen.inputs.model_file import ModelFile, read_model_file
 
 REFERENCE = re.compile(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*):([^\W\d][\w.]*)")
@@ -42,7 +41,7 @@ def _provided(module_name: str, name: str) -> Any:
     except InputError:
         raise
     except Exception as error:
-        logging.getLogger("reportgen").debug("Importing the model failed", exc_info=True)
+        LOG.debug("Importing the model failed", exc_info=True)
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
             raise InputError(f"There is no module {module_name}. Run from its folder, or install it.") from error
         raise InputError(

@@ -1,27 +1,15 @@
 """Which stream each of a model's input arrays is, when they come as Keras's fit takes them."""
 
-import re
 from collections.abc import Mapping
 from itertools import permutations
 
 from reportgen.errors import InputError
 from reportgen.inputs.keys import KEYS, three_axes
+from reportgen.inputs.words import LOOSE_WORDS, PLAIN_WORDS, meant
 from reportgen.results.common import STREAMS, Stream
 
 Shape = tuple[int, ...]
 Assignment = dict[Stream, str]
-
-PLAIN_WORDS: dict[Stream, tuple[str, ...]] = {
-    "static": ("static",),
-    "dynamic": ("past", "hist", "encoder"),
-    "future": ("futur", "decoder"),
-}
-# These only break ties: known inputs have a past too, and the future is dynamic as well.
-LOOSE_WORDS: dict[Stream, tuple[str, ...]] = {
-    "static": ("stat",),
-    "dynamic": ("dyn", "unknown", "observed", "enc", "lookback"),
-    "future": ("known", "dec", "horizon"),
-}
 
 
 def assign_streams(shapes: Mapping[str, Shape], target: Shape | None, label: str, *, ordered: bool) -> Assignment:
@@ -51,13 +39,6 @@ def assign_streams(shapes: Mapping[str, Shape], target: Shape | None, label: str
 
 def _possible(stream: Stream, name: str, shape: Shape) -> bool:
     return KEYS.get(name.lower(), stream) == stream and len(shape) in ((2,) if stream == "static" else (2, 3))
-
-
-def meant(name: str, starts: Mapping[Stream, tuple[str, ...]] = PLAIN_WORDS) -> Stream | None:
-    """The one stream that a name points to. Only the start of a word counts, so `unknown` is not `known`."""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-    streams = [stream for stream in STREAMS if any(word.startswith(starts[stream]) for word in words)]
-    return streams[0] if len(streams) == 1 else None
 
 
 def _score(option: Assignment) -> tuple[int, ...]:

@@ -11,7 +11,9 @@ from reportgen.results.judgement import Judgement
 def selection_agrees(evidence: Evidence, judgement: Judgement) -> Findings:
     rule, least = Rule("vsn-agrees"), evidence.config.thresholds.selection_agreement
     if not judgement.selection.agreement:
-        yield rule.skip(lacking(evidence, "no-selection", "attention"))
+        model = evidence.data.model
+        unread = model.unread_selection or model.unlabelled_selection
+        yield rule.skip("selection-unread" if unread else lacking(evidence, "no-selection", "attention"))
     for stream, agreement in judgement.selection.agreement.items():
         share = agreement.agreeing / agreement.pairs if agreement.pairs else None
         misstated = set(evidence.names(stream)) & {*judgement.selection.understated, *judgement.selection.overstated}

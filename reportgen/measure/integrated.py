@@ -74,10 +74,11 @@ class Attributor:
         streams = np.array([feature.stream for feature in self._plan.features])
         references, starts = self._references[self._plan.series.codes[rows]], {}
         for stream, values in self._plan.windows.take(rows).items():
-            own = references[:, streams == stream]
-            starts[stream] = np.where(
-                self._measurable[streams == stream], own if stream == "static" else own[:, None], values
-            )
+            own, moving = references[:, streams == stream], self._measurable[streams == stream]
+            if (padding := self._probe.model.padding.get(stream)) is not None:
+                # A padded step stays padded. Anywhere else on its path the model would unmask it, with a jump.
+                moving = moving & (values != padding).any(axis=-1, keepdims=True)
+            starts[stream] = np.where(moving, own if stream == "static" else own[:, None], values)
         return starts
 
     def start_forecast(self, rows: Array) -> Array:

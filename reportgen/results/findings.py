@@ -49,6 +49,7 @@ SkipReason = Literal[
     "no-quantiles",
     "no-attention",
     "no-selection",
+    "selection-unread",
     "no-gradient",
     "no-weights",
     "no-expectations",

@@ -23,7 +23,7 @@ class Outcome:
     @property
     def key(self) -> str:
         """Under which the templates may have words for this very condition."""
-        return f"{self.check}:{self.reason}"
+        return f"{self.check}:{self.reason or self.status}"
 
     @property
     def wordy(self) -> bool:

@@ -24,6 +24,7 @@ class Report:
         self.lookback, self.horizon_steps = results.data.lookback, results.data.horizon
         self.scored, self.has_attention = results.data.accuracy is not None, bool(results.attention)
         self.gaps, self.conclusion, self.first_format = results.gaps, results.conclusion, results.first_format
+        self.partly_unread = bool(self.model.unreadable_layers) or any(core.replaced for core in self.model.cores)
         self.verdict, self.spread_between = results.verdict, results.effects.spread_between
 
         self.front = front_view(results)

@@ -95,6 +95,7 @@ def _period(windows: Windows) -> tuple[str, str] | None:
 def _versions() -> dict[str, str]:
     from reportgen.backends.keras.runtime import tf
 
-    packages = {name: metadata.version(name) for name in ("reportgen", "base-attentive", "keras", "numpy")}
+    packages = {name: metadata.version(name) for name in ("base-attentive", "keras", "numpy")}
+    packages = {"reportgen": metadata.version("reportgen-audit"), **packages}
     # TensorFlow is installed under several package names.
     return {**packages, "tensorflow": tf.__version__, "python": platform.python_version()}

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.inputs.model_file import read_model_file, weights_digest
+from reportgen.inputs.model_file import ModelFile, weights_digest
+from reportgen.inputs.model_source import read_model
 from reportgen.inputs.windows import read_windows
 from reportgen.progress import Progress
 from reportgen.results import Results
-from reportgen.results.common import Estimate
+from reportgen.results.common import Array, Estimate
 from reportgen.workflows.audit import audit
 
 TOLERANCE = 0.01  # of the largest value of the same kind
@@ -26,11 +27,15 @@ ACROSS_SERIES = {
 
 def mismatched_sources(results: Results, model: Path | None, data: Path | None, train: Path | None) -> Iterator[str]:
     origin = results.provenance
-    if model and weights_digest(read_model_file(model).weights) != origin.model.sha256:
+    if model and weights_digest(_weights(read_model(model))) != origin.model.sha256:
         yield f"The weights in {model} are not those of the audited model."
     for path, source, role in ((data, origin.data, "audited"), (train, origin.train, "training")):
         if path and (source is None or read_windows(path).source.sha256 != source.sha256):
             yield f"The windows in {path} are not this audit's {role} data."
+
+
+def _weights(model: Any) -> list[Array]:
+    return model.weights if isinstance(model, ModelFile) else [w.numpy() for w in getattr(model, "weights", ())]
 
 
 def redefined(results: Results, again: Results) -> list[str]:
@@ -40,12 +45,13 @@ def redefined(results: Results, again: Results) -> list[str]:
     changed = set(REDEFINED_SINCE_1)
     if again.data.counts.within_series:
         changed |= ACROSS_SERIES
-    if (
-        again.data.counts.reordered or again.data.counts.hidden_overlap
-    ):  # the windows are now put in order, so others are sampled
+    # Windows that are now put in another order give another sample.
+    if again.data.counts.reordered or again.data.counts.hidden_overlap:
         changed |= {*ACROSS_SERIES, "selection weight", "saliency", "entropy", "ig-complete", "baseline error"}
-    if results.data.accuracy and results.data.accuracy.cross_fitted:
+    if results.data.accuracy and (results.data.accuracy.cross_fitted or again.data.rhythm.lead):
         changed.add("baseline error")
+    if {a.layer.name for a in results.attention} != {a.layer.name for a in again.attention}:  # more can now be read
+        changed.add("attention-matters")
     return sorted(changed)
 
 

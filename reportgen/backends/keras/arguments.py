@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from typing import Any, Literal
 
 from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.words import has_word
+from reportgen.inputs.words import has_word
 from reportgen.results.common import record
 
 Shape = tuple[int | None, ...]  # without the batch axis

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from reportgen.backends.keras.failures import log_failure
 from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.signature import Signature
 from reportgen.backends.keras.taps import restored
-from reportgen.errors import InputError, brief, listed
+from reportgen.errors import LOG, InputError, brief, listed
 from reportgen.results.common import Inputs
 
 UNBUILT = (
@@ -23,7 +22,7 @@ def first_call(model: Any, signature: Signature, inputs: Inputs, label: str) -> 
         with keras.StatelessScope(), tape if signature.left_out else nullcontext():
             returned = signature.call(model, inputs)
     except Exception as error:
-        log_failure("Calling the model")
+        LOG.debug("Calling the model failed", exc_info=True)
         raise InputError(
             f"The model fails on the windows of {label}: {brief(error)}. Check that they are shaped as in training."
         ) from error

@@ -16,7 +16,9 @@ from reportgen.results.model import Model
 
 def describe(loaded: Loaded, layers: Mapping[str, Any], outlet: Outlet, lookback: int) -> Model:
     model, layout = loaded.model, outlet.layout
-    biases = [(layer, w.numpy()) for layer in layers.values() for w in _own_weights(layer) if w.name == "bias"]
+    # A bias that starts at random cannot show whether it has moved.
+    fixed = (layer for layer in layers.values() if not hasattr(getattr(layer, "bias_initializer", None), "seed"))
+    biases = [(layer, weight.numpy()) for layer in fixed for weight in _own_weights(layer) if weight.name == "bias"]
     return Model(
         name=model.name,
         kind=type(model).__name__,

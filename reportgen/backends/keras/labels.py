@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.inputs.windows import CHALLENGER, Windows
+from reportgen.inputs.keys import CHALLENGER
+from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import Layout
 from reportgen.results.common import Array
 

@@ -15,11 +15,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.backends.keras.calls import UNBUILT, first_call, left_out_error
-from reportgen.backends.keras.failures import log_failure
 from reportgen.backends.keras.runtime import BaseAttentive, BaseAttentiveV2, keras
 from reportgen.backends.keras.signature import Signature, match_signature
 from reportgen.backends.keras.structure import find_cores, walk
-from reportgen.errors import InputError, brief, listed
+from reportgen.errors import LOG, InputError, brief, listed
 from reportgen.inputs.model_file import CONFIG, PASS_LIVE, ModelFile, tensor_digest
 from reportgen.inputs.windows import Windows
 from reportgen.results.common import Array, record
@@ -72,7 +71,7 @@ def load(file: ModelFile, windows: Windows, config: Config) -> Loaded:
             try:
                 model.load_weights(path.resolve())
             except Exception as error:
-                log_failure("Loading the weights")
+                LOG.debug("Loading the weights failed", exc_info=True)
                 raise InputError(
                     f"The weights in {file.path} do not fit the model it describes, on these windows ({brief(error)}). "
                     "Check that the data has the streams and shapes of training, or save the model again."
@@ -94,11 +93,11 @@ def _open(file: ModelFile, path: Path, config: dict[str, Any]) -> Any:
     try:
         return keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
     except Exception:
-        log_failure("Loading the model with its weights")
+        LOG.debug("Loading the model with its weights failed", exc_info=True)
     try:
         return keras.saving.deserialize_keras_object(config | {"compile_config": None}, safe_mode=True)
     except Exception as error:
-        log_failure("Loading the model")
+        LOG.debug("Loading the model failed", exc_info=True)
         raise InputError(_explain(file, error)) from error
 
 

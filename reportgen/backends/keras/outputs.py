@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.words import has_word
 from reportgen.errors import InputError, listed
+from reportgen.inputs.words import has_word
 from reportgen.results.common import Array
 
 FORECAST = ("forecast", "pred", "mean", "median", "point", "main", "yhat")

@@ -11,7 +11,6 @@ import numpy as np
 from reportgen.backends.keras.architecture import expects_selection
 from reportgen.backends.keras.calls import first_call, no_new_weights
 from reportgen.backends.keras.description import describe
-from reportgen.backends.keras.failures import logged_failure
 from reportgen.backends.keras.interior import Interior
 from reportgen.backends.keras.layout import Outlet, read_outlet
 from reportgen.backends.keras.loader import Loaded
@@ -25,7 +24,7 @@ from reportgen.backends.keras.trace import Trace, choose_batch
 from reportgen.backends.keras.traced import TracedModel
 from reportgen.errors import InputError, listed
 from reportgen.inputs.windows import Windows
-from reportgen.probe.capabilities import Probe, batch_places
+from reportgen.probe.capabilities import Probe, batch_places, failure
 from reportgen.results.common import Array, Inputs
 from reportgen.results.config import Config, Settings
 from reportgen.results.gaps import Gap
@@ -56,7 +55,7 @@ def open_probe(
                 proof.steady(plain)  # state outside the weights may be a random generator's, which says more
                 raise
             except Exception as error:
-                probe = _lacking(plain, logged_failure("Tracing the model", error))
+                probe = _lacking(plain, failure(error))
             # A trace that agrees has shown the model steady too, unless its precision could hide noise.
             if probe.forecast is plain.forecast:
                 probe = proof.steady(probe)
@@ -94,7 +93,7 @@ def _with_trace(plain: Probe, trace: Trace, layers: Mapping[str, Any], windows: 
     except InputError:
         raise
     except Exception as error:
-        gap = logged_failure("Reading attention", error)
+        gap = failure(error)
         return replace(probe, gaps=probe.gaps | {"attention": gap, "gates": gap})
     return _with_interior(probe, trace, interior)
 

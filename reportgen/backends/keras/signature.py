@@ -5,11 +5,12 @@ from typing import Any
 
 from reportgen.backends.keras.arguments import Arguments, Form, Shape, read_arguments, recorded_arguments
 from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
-from reportgen.backends.keras.streams import assign_streams, meant, needs_reshaping
+from reportgen.backends.keras.streams import assign_streams, needs_reshaping
 from reportgen.backends.keras.structure import find_cores, walk
 from reportgen.backends.recipe import future_covers_past
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
+from reportgen.inputs.words import meant
 from reportgen.results.common import STREAMS, Stream, record
 from reportgen.results.config import Config
 

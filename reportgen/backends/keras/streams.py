@@ -5,23 +5,11 @@ from itertools import combinations, permutations
 from math import prod
 
 from reportgen.backends.keras.arguments import Argument, Shape
-from reportgen.backends.keras.words import has_word
 from reportgen.errors import InputError
+from reportgen.inputs.words import LOOSE_WORDS, meant
 from reportgen.results.common import STREAMS, Stream
 
 Given = Mapping[Stream, tuple[int, ...]]  # the shape of one window of each stream that the data has
-
-PLAIN_WORDS: dict[Stream, tuple[str, ...]] = {
-    "static": ("static",),
-    "dynamic": ("past", "hist", "encoder"),
-    "future": ("futur", "decoder"),
-}
-# These only break ties: known inputs have a past too, and the future is dynamic as well.
-LOOSE_WORDS: dict[Stream, tuple[str, ...]] = {
-    "static": ("stat",),
-    "dynamic": ("dyn", "unknown", "observed", "enc", "lookback"),
-    "future": ("known", "dec", "horizon"),
-}
 
 
 def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | None]:
@@ -66,11 +54,6 @@ def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | Non
                 f"{stream} one. If the data's arrays are exchanged, put them right. If not, rename the input."
             )
     return [best.get(n) for n in range(len(arguments))]
-
-
-def meant(name: str, words: Mapping[Stream, tuple[str, ...]] = PLAIN_WORDS) -> Stream | None:
-    streams = [stream for stream in STREAMS if has_word(name, words[stream])]
-    return streams[0] if len(streams) == 1 else None
 
 
 def needs_reshaping(shape: Shape | None, given: tuple[int, ...] | None) -> bool:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.failures import logged_failure
 from reportgen.backends.keras.layout import Outlet
 from reportgen.backends.keras.loader import Loaded
 from reportgen.backends.keras.runtime import keras, tf
@@ -14,6 +13,7 @@ from reportgen.backends.keras.structure import is_attention, locate, walk
 from reportgen.backends.keras.taps import tapped
 from reportgen.backends.keras.wiring import Wiring
 from reportgen.inputs.windows import Windows
+from reportgen.probe.capabilities import failure
 from reportgen.results.common import Array, Inputs, Stream
 from reportgen.results.gaps import Gap
 
@@ -70,7 +70,7 @@ class Trace:
             try:
                 self._differentiate(outlet.layout.explained(self.forecast))
             except Exception as error:
-                self.gradient_failure = logged_failure("Taking gradients", error)
+                self.gradient_failure = failure(error)
 
         self.graph = Graph(build)
 
