@@ -2,7 +2,10 @@ import os
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# The workers already fill the cores.
+os.environ.update(OMP_NUM_THREADS="1", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -15,9 +18,8 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def sound():
     """The audit of a NumPy model that passes every check."""
-    return toy.audit(
-        toy.Toy(quantiles=(0.1, 0.5, 0.9)), config=toy.CONFIG, train=toy.windows(seed=1), history=toy.HISTORY
-    )
+    train, test = (toy.windows(seed=seed, time=100 * np.arange(200) - 10**5 * seed) for seed in (1, 0))
+    return toy.audit(toy.Toy(quantiles=(0.1, 0.5, 0.9)), test, config=toy.CONFIG, train=train, history=toy.HISTORY)
 
 
 @pytest.fixture

@@ -74,7 +74,8 @@ def attending(sharpness=2.0, heads=(1, -1), keys=lambda past: past, skip=0.0, ju
     picked = attention(ops.ones_like(past[:, :2]), keys(past))
     model = keras.Model(past, picked + skip * past[:, -1:] + jump * ops.sign(past[:, :1]))
     ones = np.ones((1, len(heads), 1))
-    attention.set_weights([sharpness * np.reshape(heads, ones.shape), ones, ones, ones.transpose(1, 0, 2)])
+    outputs = np.where(heads, 1, 0.05).reshape(-1, 1, 1)  # flat heads add only a little of the average
+    attention.set_weights([sharpness * np.reshape(heads, ones.shape), ones, ones, outputs])
     return reportgen.audit(model, {"dynamic": values}, windows=40 if jump else 256)
 
 

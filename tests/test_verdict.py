@@ -26,7 +26,7 @@ def with_status(results, statuses):
     [
         ({}, "clear", "clear"),
         ({"drift": "warn"}, "caution", "clear"),
-        ({"drift": "warn", "held-out": "fail"}, "stop", "clear"),
+        ({"drift": "warn", "forecasts-possible": "warn", "beats-baseline": "fail"}, "stop", "clear"),
         ({"heads-differ": "warn"}, "clear", "caution"),
         ({"ig-complete": "fail"}, "clear", "stop"),
         ({"attention-faithful": "warn"}, "clear", "stop"),

@@ -12,6 +12,13 @@ def _clearly_worse(found: Slice, level: float) -> bool:
     return found.p_worse is not None and found.p_worse <= level and found.error_ratio >= MATERIAL_EXCESS
 
 
+def _signs_of_size(evidence: Evidence) -> set[str | None]:
+    """Inputs whose slices are mostly whole series."""
+    if evidence.data.counts.series < 2:
+        return set()
+    return {evidence.data.rhythm.past, *(driver.name for driver in evidence.effects.drivers() if driver.between)}
+
+
 def weak_spots(evidence: Evidence, judgement: Judgement) -> Findings:
     rule, failures, limits = Rule("weak-spots"), evidence.failures, evidence.config.thresholds
     if failures is None or not failures.slices_tried or not evidence.data.counts.enough:
@@ -20,7 +27,9 @@ def weak_spots(evidence: Evidence, judgement: Judgement) -> Findings:
     level = limits.significance / failures.slices_tried / 2  # each slice is tested for error, and for bias
     overall = evidence.data.accuracy.mae.value if evidence.data.accuracy else 0
     # A small series is noisier for any method. If its error is low and well under the naive forecast's, it is sound.
-    fine = [s for s in failures.slices if s.kind == "series" and s.mae < min(overall, LITTLE_GAIN * s.naive_mae)]
+    sizes = _signs_of_size(evidence)
+    by_size = (s for s in failures.slices if s.kind == "series" or s.by in sizes)
+    fine = [s for s in by_size if s.mae < min(overall, LITTLE_GAIN * s.naive_mae)]
     clear = sorted(
         (s for s in failures.slices if _clearly_worse(s, level) and s not in fine), key=lambda found: -found.ratio
     )

@@ -18,6 +18,7 @@ from reportgen.results.common import Array
 from reportgen.results.fairness import Overlap
 
 RUN = 16  # values
+SHORTEST_INPUT_RUN = 6
 TESTED_RUNS = 50_000
 FEWEST_RUNS = 30
 NEAR_GAPS = 5  # between training windows: how soon after counts as just after, if the step is unknown
@@ -33,7 +34,7 @@ def measure_overlap(plan: Plan) -> Overlap | None:
     test, train = plan.held_out, plan.training
     if train is None:
         return None
-    by_values = max(_by_values(plan, test, train), key=_gravity, default=None)
+    by_values = max(_by_values(plan, test, train), key=_gravity, default=None) or _apart_by_inputs(plan, test, train)
     if test.windows.time is None or train.windows.time is None:
         return by_values
     tick = test.timeline.tick or train.timeline.tick
@@ -86,6 +87,22 @@ def _by_values(plan: Plan, test: Track, train: Track) -> Iterator[Overlap]:
     for search in searches:
         if (found := _repeats(*search)).tested >= min(FEWEST_RUNS, len(rows)):
             yield found
+
+
+def _apart_by_inputs(plan: Plan, test: Track, train: Track) -> Overlap | None:
+    """Windows that share a target share most of their past. Series may share their weather, so this only clears."""
+    length = min(test.windows.lookback - plan.horizon + 1, RUN)
+    if length < SHORTEST_INPUT_RUN:
+        return None
+    ours = test.windows.inputs["dynamic"][evenly(len(test.windows), TESTED_RUNS // test.windows.lookback)]
+    column = np.argmax([len(np.unique(ours[..., n])) for n in range(ours.shape[2])])
+    ours, theirs = ours[..., column], train.windows.inputs["dynamic"][..., column]
+    runs = ours.shape[1] - length + 1
+    levels = _repeats(ours, theirs, length, runs, 1)
+    ours, theirs = (rounded(bends(values), SHAPE_RESOLUTION) for values in (ours, theirs))
+    shapes = _repeats(ours, theirs, length - 2, runs, 1)
+    clear = all(found.tested >= FEWEST_RUNS and not found.shared for found in (levels, shapes))
+    return levels if clear else None
 
 
 def _whole_windows(track: Track, rows: Array | slice, with_target: bool) -> Array:

@@ -28,6 +28,7 @@ FEWEST_CHANGES = 10  # windows in which the target is off its usual value
 MONOTONE = 0.95  # rank correlation from which a cell is looked at as a copy
 ROWS_PER_COEFFICIENT = 5  # with fewer, a regression can fit anything
 MOST_LAGS = 64
+SHORT_HORIZON = 3
 NEEDED = 10  # times the residual grows without an input that a sum depends on
 ROUNDING = 1e-4  # of the target's step-to-step change
 
@@ -52,10 +53,30 @@ def measure_leaks(plan: Plan) -> Leaks | None:
         return Leaks((), predictable=True)
     nearest: dict[tuple[str, SuspectKind], Suspect] = {}
     usable = (search for search in searches if search.innovation > ROUNDING * search.step_change)
-    for suspect in sorted((s for search in usable for s in search.suspects()), key=lambda s: s.residual or 0):
+    suspects = [*(suspect for search in usable for suspect in search.suspects()), *_copies_across_windows(plan)]
+    for suspect in sorted(suspects, key=lambda s: s.residual or 0):
         nearest.setdefault((suspect.feature, suspect.kind), suspect)
     coarse = {name for name in plan.columns if plan.levels_of(name) is not None}
     return Leaks(tuple(replace(suspect, coarse=suspect.feature in coarse) for suspect in nearest.values()))
+
+
+def _copies_across_windows(plan: Plan) -> Iterator[Suspect]:
+    """A short horizon, scaled window by window, has too few steps to show a shape. Consecutive windows supply them."""
+    chains, (earlier, later) = plan.timeline.chains, plan.timeline.neighbours(2)
+    if not (chains and chains.by_shape and plan.held_out.own_past and plan.horizon <= SHORT_HORIZON):
+        return
+    if len(earlier := earlier[chains.position[later] - chains.position[earlier] == 2]) < FEWEST_WINDOWS:
+        return
+    places = np.argsort(plan.timeline.order)[earlier[evenly(len(earlier), MOST_WINDOWS)]]
+    runs = plan.timeline.order[places[:, None] + np.arange(3)]  # of three windows, a step apart
+    known = bends(plan.held_out.trajectory(runs[:, -1]))
+    shapes = {
+        name: bends(plan.values_of(name)[runs, -plan.horizon].astype("f8"))
+        for name, (stream, _) in plan.columns.items()
+        if stream == "future" and plan.values_of(name).shape[1] >= plan.horizon
+    }
+    if shape_change := _smallest_size(_changes(known)):
+        yield from _copies(shapes, known[:, [-plan.horizon]], shape_change)
 
 
 def _scales(plan: Plan, target: Array) -> list[Scale]:
@@ -117,7 +138,7 @@ class _Search:
             yield from _copies(self.cells, self.target, self.innovation)
         if (
             self.scale == "model"
-            and self.horizon > 3
+            and self.horizon > SHORT_HORIZON
             and (shape_change := _smallest_size(_changes(bends(self.target))))
         ):
             shapes = {name: bends(self.cells[name]) for name in ahead}  # in case the target is scaled window by window

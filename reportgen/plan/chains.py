@@ -59,6 +59,7 @@ def _successors(steps: Array, least_overlap: int) -> tuple[Array, Array]:
     weights = powers(lookback)
     openings = np.cumsum(steps * weights, axis=1)  # column n is the hash of the first n + 1 steps
     following, strides = np.full(count, -1), np.zeros(count, int)
+    held = np.cumprod(steps[:, ::-1] == steps[:, -1:], axis=1).sum(axis=1)  # last steps that are all the same
     for stride in range(1, lookback - max(least_overlap, shortest_overlap(lookback)) + 1):
         unlinked = np.flatnonzero(following < 0)
         if len(unlinked) <= (1 - NEARLY_ALL) * count:
@@ -68,6 +69,7 @@ def _successors(steps: Array, least_overlap: int) -> tuple[Array, Array]:
         known, owners, repeats = np.unique(moved_openings, return_index=True, return_counts=True)
         nearest = np.searchsorted(known, endings).clip(max=len(known) - 1)
         linked = (known[nearest] == endings) & (repeats[nearest] == 1) & (owners[nearest] != unlinked)
+        linked &= held[unlinked] < lookback - stride  # one held value overlaps itself at any stride
         following[unlinked[linked]], strides[unlinked[linked]] = owners[nearest[linked]], stride
     return following, strides
 

@@ -5,6 +5,7 @@ from scipy import stats
 
 from reportgen.inputs.windows import Windows
 from reportgen.plan.chains import shortest_overlap
+from reportgen.plan.fingerprints import bends
 from reportgen.plan.sampling import evenly
 from reportgen.plan.timeline import Timeline, usual_tick
 from reportgen.results.common import Array, record
@@ -55,9 +56,16 @@ def find_own_past(windows: Windows, timeline: Timeline, output: int, declared: i
             dense = np.mean(target != np.median(target)) > 0.5  # those of runs of zeros would not
             if dense and back <= windows.lookback - shortest_overlap(windows.lookback) and not timeline.chains:
                 return OwnPast(int(columns[column]), to_target, lead=None)
-            return OwnPast(int(columns[column]), to_target, _tick(timeline, stride=back))
+            # A value that is held for many steps comes back at each of them, so it gives no distance.
+            held = (
+                back < windows.lookback
+                and np.mean(past[later, -back, columns[column]] == past[later, -back - 1, columns[column]]) >= 0.9
+            )
+            return OwnPast(int(columns[column]), to_target, None if held else _tick(timeline, stride=back))
     overlapping = timeline.chains and not timeline.chains.by_shape  # then a match would have been seen
-    return None if overlapping or declared is not None else _continued(windows, target)
+    if overlapping or declared is not None:
+        return None
+    return _shaped_again(past, target, timeline) or _continued(windows, target)
 
 
 def _stride(timeline: Timeline) -> float | None:
@@ -104,6 +112,18 @@ def _seen_again(wanted: Array, past: Array) -> tuple[int, int, Units | Curve] | 
     order = np.argsort(past[:, back, column])
     x, y = past[order, back, column], wanted[order]
     return (back + 1, column, Curve(x, y)) if (np.sign(np.diff(x)) == np.sign(np.diff(y))).mean() >= 0.99 else None
+
+
+def _shaped_again(past: Array, first_target: Array, timeline: Timeline) -> OwnPast | None:
+    """In windows that were each scaled on their own, the bend from the past into the target comes back."""
+    earlier, later, steps = _pairs(timeline, 1)
+    if not (timeline.chains and steps and steps + 2 <= past.shape[1] and len(earlier) >= FEWEST):
+        return None
+    targets = np.broadcast_to(first_target[earlier, None, None], (len(earlier), 1, past.shape[2]))
+    wanted = bends(np.concatenate([past[earlier, -2:], targets], axis=1))[:, 0]
+    seen = bends(past[later])[:, -steps]
+    matching = ((np.abs(wanted - seen) <= 10 * EXACT) & (seen != 0)).mean(axis=0)
+    return OwnPast(int(matching.argmax()), Units()) if matching.max() >= 0.8 else None
 
 
 def _likest(wanted: Array, past: Array) -> tuple[int, int]:

@@ -108,8 +108,9 @@ class Plan:
         own_past, step = self.held_out.own_past, self.config.step or read_step(self.windows, self.timeline)
         if own_past is None:
             return Rhythm(None, step, self.config.target.season)
-        past = self.held_out.scaled_past(evenly(len(self.windows), 256))
-        season = self.config.target.season or read_season(step, past)
+        rows = evenly(len(self.windows), 256)
+        known = self.held_out.trajectory(rows) if own_past.lead == 0 else self.held_out.scaled_past(rows)
+        season = self.config.target.season or read_season(step, known)
         return Rhythm(self.windows.names["dynamic"][own_past.column], step, season, own_past.lead or 0)
 
     def _with_units_of_past(self) -> Config:

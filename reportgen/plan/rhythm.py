@@ -28,5 +28,7 @@ def read_season(step: str | None, values: Array | None) -> int | None:
     if not dips.any():
         return None
     # A multiple of the season dips as deep, so the first dip that comes close to the deepest is taken.
-    lowest_nearby = (change <= np.append(change[1:], np.inf)) & (change <= np.append(np.inf, change[:-1]))
-    return int(lags[dips & lowest_nearby & (change <= 1.1 * change[dips].min())][0])
+    # The longest lag is none, as the dip may go on beyond it.
+    lowest_nearby = (change <= np.append(change[1:], -np.inf)) & (change <= np.append(np.inf, change[:-1]))
+    found = lags[dips & lowest_nearby & (change <= 1.1 * change[dips].min())]
+    return int(found[0]) if len(found) else None

@@ -180,3 +180,31 @@ def test_a_private_audit_describes_no_single_window(folder):
     assert "patient" not in repr(results) + words(results)
     assert "424" not in repr(results.fairness.outliers)
     assert worst_status(results.findings, "attention-faithful") == "pass"
+
+
+def test_a_small_shop_is_not_weak_for_being_noisy():
+    rng, parts = np.random.default_rng(0), []
+    for size in (300, 200, 100, 10, 150, 250, 400, 120):
+        offer = 1.0 * (rng.random(400) < 0.3)
+        parts.append(
+            cut(1.0 * rng.poisson(size * np.exp(0.7 * offer)), {"offer": offer, "size": 0 * offer + size}, 14, 4)
+        )
+    model = sound.probe(lambda _, x: x[..., 1] * np.exp(0.7 * x[..., 0]), 4)
+    assert toy.audit(model, sound.joined(parts)).finding("weak-spots").status == "pass"
+
+
+def test_a_far_worse_model_fails_even_on_too_few_windows_for_an_interval():
+    data = take(shops(sizes=(30,)), slice(25))
+    results = toy.audit(sound.probe(lambda past, _: 3 * past[:, -3:, 0], 3), data)
+    assert not results.data.counts.enough
+    assert results.finding("beats-baseline").status == "fail"
+
+
+def test_a_wrong_direction_in_one_series_is_not_averaged_away():
+    def forecast(past, x):
+        level = past.mean(axis=1)
+        return level * np.exp(np.where(level < 5, 0.3, -0.3) * x[..., 0])
+
+    data = shops(sizes=(1, 30, 40, 50, 60, 70, 80, 90), days=200)
+    results = toy.audit(sound.probe(forecast, 3), data, config={"direction": {"price": "down"}})
+    assert results.finding("direction-met", "price").status == "warn"

@@ -165,3 +165,63 @@ def test_an_outlier_is_named_and_is_not_blamed_on_the_model():
     results = toy.audit(data=data)
     assert results.finding("forecast-varies").status == "pass"
     assert "such as 999,999 in window 41" in words(results)
+
+
+@pytest.mark.parametrize("horizon", [1, 2, 3])
+def test_a_raw_copy_leaks_a_short_horizon_that_is_scaled_window_by_window(horizon):
+    y = series()
+    results = audit(normalised(windows(y, horizon, raw=y, lag=np.roll(y, horizon))))
+    assert results.data.rhythm.past == "y"
+    assert [(f.subject, f.status) for f in results.findings if f.check == "target-leak"] == [("raw", "fail")]
+
+
+def test_a_product_a_percentage_change_and_the_parts_of_a_logged_total_leak():
+    y, price = series(), series(5)
+    for data, names in (
+        (windows(revenue=y * price, price=price), {"revenue", "price"}),
+        (take(windows(change=y / np.roll(y, 1) - 1), slice(1, None)), {"change"}),
+        (windows(np.log(y + price), a=y, b=price), {"a", "b"}),
+    ):
+        assert {f.subject for f in audit(data).findings if (f.check, f.status) == ("target-leak", "fail")} == names
+
+
+def test_a_switch_that_nearly_sets_the_target_is_no_leak():
+    running = 1.0 * (series(4, 0) > 10)
+    data = windows(100 * running + series(memory=0), running=running)
+    assert audit(data).finding("target-leak").status == "pass"
+
+
+def test_one_sentinel_in_training_hides_no_change_of_units():
+    heat = series(3, 0) * np.where(np.arange(COUNT) > 490, 1.8, 1)
+    heat[100] = -9999
+    assert audit(*by_time(windows(heat=heat))[::-1]).finding("drift", "heat").status == "warn"
+
+
+def test_the_values_show_steps_left_out_a_logged_past_and_unnamed_series():
+    data = windows(horizon=6)
+    late = data | {"future": data["future"][:, 2:], "target": data["target"][:, 2:]}
+    assert toy.plan(late).rhythm.lead == 2
+    logged = toy.plan(data | {"dynamic": np.log(data["dynamic"])}).held_out
+    np.testing.assert_allclose(logged.real_past(slice(None)), data["dynamic"][..., 0], atol=0.5)
+    panel = take(sound.joined([windows(series(seed)) for seed in range(3)]), without=["series"])
+    assert len(toy.plan(panel).series.sizes) == 3
+
+
+def test_no_step_is_read_from_held_values_and_no_season_from_the_edge_of_the_window():
+    hours = np.arange(24 * 300)
+    held = cut(np.repeat(series()[:300], 24)[6:], {"hour": hours[6:]}, 24, 6, hours=1, stride=24)
+    assert toy.plan(held).rhythm.step is None
+    daily = np.sin(hours * np.pi / 12) + 0.1 * np.random.default_rng(0).standard_normal(len(hours))
+    seasons = [toy.plan(take(cut(daily, {"hour": hours}, 24, h), without=["time"])).rhythm.season for h in (1, 6)]
+    assert seasons == [None, 24]
+
+
+@pytest.mark.parametrize("each_scaled", [False, True])
+def test_without_dates_or_the_targets_past_other_inputs_clear_only_a_split_by_time(each_scaled):
+    data = windows(np.round(series()), past={"other": series(1)})
+    other = data["dynamic"][..., 1:]
+    data |= {"dynamic": other - each_scaled * other.mean(axis=1, keepdims=True), "dynamic_names": ["other"]}
+    mixed = np.random.default_rng(0).random(len(other)) < 0.7
+    for (train, test), status in ((by_time(data), "pass"), ((take(data, mixed), take(data, ~mixed)), "skipped")):
+        results = audit(take(test, without=["time"]), take(train, without=["time"]))
+        assert results.finding("held-out").status == status
