@@ -95,7 +95,7 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
     if panel.kind in ("hour", "weekday", "month"):
         bars = axes.bar(places, own, 0.72, color=BLUE)
         axes.plot(places, naive, "o", color=INK, markersize=2.5)
-        shown = places[:: -(-len(own) // {"hour": 4, "weekday": 7, "month": 4}[panel.kind])]
+        shown = places[:: -(-len(own) // {"hour": 4, "weekday": 7, "month": 6}[panel.kind])]
         axes.set_xticks(shown, [panel.slices[n].value[: 3 if panel.kind == "month" else 2] for n in shown])
         axes.set(title=f"By {panel.kind}", ylabel=title)
         charts.few_ticks(axes.yaxis, 3)

@@ -56,10 +56,11 @@ def by_row(results: Results, scores: Scores, rows: FeatureRows) -> list[Estimate
 
 
 def leader(results: Results, scores: Scores, stream: Stream | None = None) -> Leader | None:
-    """The feature with the highest score above zero."""
+    """The feature with the highest score above zero. One that only tells series apart leads only if no other can."""
     pairs = zip(results.features, scores, strict=True)
     scored = [Leader(f.name, score) for f, score in pairs if score and score.value and stream in (None, f.stream)]
-    return max(scored, key=lambda found: found.score.value, default=None)
+    between = {driver.name for driver in results.effects.features if driver.between}
+    return max(scored, key=lambda found: (found.name not in between, found.score.value), default=None)
 
 
 def past_map(results: Results, values: Array) -> PastMap:

@@ -50,7 +50,7 @@ def selection_view(results: Results) -> SelectionView:
         shifts=by_row(results, shifts, rows),
         strongest=leader(
             results,
-            [None if d.between or d.name in apart else s for d, s in zip(effects.features, shifts, strict=True)],
+            [None if d.name in apart else s for d, s in zip(effects.features, shifts, strict=True)],
         ),
         flags=results.judgement.selection,
         misordered=[
