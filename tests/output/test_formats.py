@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 import reportgen
 from reportgen.archive import container
 from reportgen.results.audit import FORMAT
+from reportgen.workflows import verify
 from tests.output.reading import words
 
 DATA = Path(__file__).parents[1] / "data"
@@ -68,3 +70,14 @@ def test_format_1_keeps_its_tiers_and_flags():
     contrast = stored["contrast"]
     assert (judgement.contrast.testable, judgement.contrast.maps) == (contrast["testable"], contrast["maps"]["verdict"])
     assert list(judgement.contrast.beyond_chance) == [g["feature"] for g in contrast["features"] if g["beyond_chance"]]
+
+
+def test_recomputing_format_1_passes_over_redefined_checks_and_no_others(sound):
+    def failed(check, first_format):
+        findings = tuple(replace(found, status="fail") if found.check == check else found for found in sound.findings)
+        return replace(sound, findings=findings, first_format=first_format)
+
+    assert "held-out" in verify.redefined(failed("held-out", 1), sound)
+    assert not list(verify.mismatched_numbers(failed("held-out", 1), sound))
+    for stored in (failed("held-out", 2), failed("ig-complete", 1)):
+        assert len(list(verify.mismatched_numbers(stored, sound))) == 1
