@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
+from reportgen.plan.timeline import is_dated
 from reportgen.results.common import Array
 from reportgen.results.config import Units
 from reportgen.results.effects import Effects
@@ -65,6 +66,8 @@ def _by_inputs(plan: Plan, effects: Effects) -> Iterator[Slicing]:
     room = {"level": MOST_LEVELLED, "range": MOST_RANGED}
     for driver in effects.drivers():
         declared = bool(driver.members) and not driver.found
+        if is_dated(plan.windows) and _is_a_clock(plan, driver.members):
+            continue
         for name in driver.members[:1] if driver.found else driver.members or (driver.name,):
             values, levels, units = _at_each_step(plan, name), plan.levels_of(name), plan.config.units_of(name)
             if levels is not None and len(levels) > 1 and room["level"]:
@@ -73,10 +76,18 @@ def _by_inputs(plan: Plan, effects: Effects) -> Iterator[Slicing]:
                 if declared and len(levels) == 2:
                     words[0] = None  # "not this category" is no slice
                 yield Slicing("level", name, np.searchsorted(levels, values), words)
-            elif levels is None and not declared and room["range"]:
+            elif levels is None and room["range"]:
                 room["range"] -= 1
                 edges = np.unique(np.quantile(values[evenly(len(values), 4096)], RANGE_EDGES, method="lower"))
                 yield Slicing("range", name, np.searchsorted(edges, values), _range_words(units, edges))
+
+
+def _is_a_clock(plan: Plan, names: tuple[str, ...]) -> bool:
+    """A sine and its cosine. The calendar's own slices say the same in plain words."""
+    if len(names) != 2:
+        return False
+    sine, cosine = (plan.config.units_of(name).real(_at_each_step(plan, name)[:, 0]) for name in names)
+    return len(np.unique(sine)) > 2 and np.allclose(np.hypot(sine, cosine), 1, atol=0.01)
 
 
 def _at_each_step(plan: Plan, name: str) -> Array:

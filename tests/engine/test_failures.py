@@ -208,3 +208,13 @@ def test_a_wrong_direction_in_one_series_is_not_averaged_away():
     data = shops(sizes=(1, 30, 40, 50, 60, 70, 80, 90), days=200)
     results = toy.audit(sound.probe(forecast, 3), data, config={"direction": {"price": "down"}})
     assert results.finding("direction-met", "price").status == "warn"
+
+
+def test_grouped_inputs_are_sliced_but_a_clock_is_left_to_the_calendar():
+    data = shops(sizes=(30,), twist=lambda shop, day, price: 0.8 * (price > 1.7))
+    angle = (np.arange(len(data["time"]))[:, None] + np.arange(3)) * 2 * np.pi / 7
+    data |= {"future": np.dstack([data["future"], np.sin(angle), np.cos(angle)])}
+    data |= {"future_names": ["price", "offer", "sin", "cos"]}
+    results = toy.audit(MODEL, data, config={"groups": {"marketing": ["price", "offer"], "week": ["sin", "cos"]}})
+    assert alarms(results, "weak-spots")[0][0].startswith("price above")
+    assert not {"sin", "cos"} & {found.by for found in results.failures.slices}
