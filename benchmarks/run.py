@@ -1,6 +1,6 @@
 """Time reportgen against its yardsticks, and print the ratios of one run.
 
-    python benchmarks/run.py            the targets (about five minutes)
+    python benchmarks/run.py            the targets (about ten minutes)
     python benchmarks/run.py shapes     other shapes of model and table
 
 The first run installs Xplique, which needs an older TensorFlow, into an environment of its own.

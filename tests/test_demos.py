@@ -1,4 +1,4 @@
-"""The demos, trained for real."""
+"""The demos. The building model takes a minute to train and audit, so .ci/run checks its report."""
 
 import numpy as np
 import pytest
@@ -20,18 +20,6 @@ def test_the_building_data_follows_its_stated_formula():
     )
     assert (rest - rest.mean(axis=0)).std() == pytest.approx(0.15, abs=0.005)
     assert np.flatnonzero(rest.mean(axis=0) > 0.5).tolist() == list(range(9, 17))
-
-
-def test_the_building_model_is_caught():
-    text = words(building.demo().run(silent))
-    for said in (
-        "loses to a simple alternative",
-        "linear regression by step",
-        "leans on floor_area, and ignores its history",
-        "Cross-attention is flat",
-        "4 × floor_area",
-    ):
-        assert said in text
 
 
 def test_the_recall_model_is_sound():
