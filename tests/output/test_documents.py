@@ -37,7 +37,7 @@ def written(tmp_path_factory, sound, wide):
 
 
 def test_every_figure_is_in_the_page_and_the_folder(written):
-    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 21
+    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 22
 
 
 @pytest.mark.parametrize("source", ["sound.zip", "sound.pdf"])
