@@ -1,10 +1,10 @@
 """Where and when does the model fail?"""
 
-from reportgen.judge.rule import Findings, Rule, unscored
+from reportgen.judge.rule import Findings, Rule, explains_the_median, unscored
 from reportgen.results import Evidence
 from reportgen.results.failures import Slice
 from reportgen.results.judgement import Judgement
-from reportgen.results.thresholds import LITTLE_GAIN, MATERIAL_EXCESS, MOST_WEAK_SPOTS, NEAR_MEDIAN
+from reportgen.results.thresholds import LITTLE_GAIN, MATERIAL_EXCESS, MOST_WEAK_SPOTS
 
 
 def _clearly_worse(found: Slice, level: float) -> bool:
@@ -35,7 +35,7 @@ def weak_spots(evidence: Evidence, judgement: Judgement) -> Findings:
     )
     worse = [found for found in clear if found.ratio >= limits.weak_spot]
     alarms = [rule.judge(False, found.ratio, limits.weak_spot, found.name, "error") for found in worse]
-    if abs((evidence.data.model.explained_quantile or 0.5) - 0.5) <= NEAR_MEDIAN:
+    if explains_the_median(evidence):
         for found in sorted(failures.slices, key=lambda found: -abs(found.lean)):
             certain = found.p_lean is not None and found.p_lean <= level
             if certain and abs(found.lean) >= limits.slice_bias and found not in worse:

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from reportgen.judge.rule import Findings, Rule, unscored
+from reportgen.judge.rule import Findings, Rule, explains_the_median, unscored
 from reportgen.results import Evidence
 from reportgen.results.common import Estimate
 from reportgen.results.data import Accuracy, Baseline
 from reportgen.results.judgement import Judgement
-from reportgen.results.thresholds import FAR_WORSE, FEWEST_FOR_FAR, MIN_BIAS_VECTORS, NEAR_MEDIAN, SERIES_GAP
+from reportgen.results.thresholds import FAR_WORSE, FEWEST_FOR_FAR, MIN_BIAS_VECTORS, SERIES_GAP
 
 
 def beats_baseline(evidence: Evidence, judgement: Judgement) -> Findings:
     rule, accuracy = Rule("beats-baseline"), evidence.data.accuracy
     if accuracy is None:
         yield rule.skip("no-target")
-    elif abs((evidence.data.model.explained_quantile or 0.5) - 0.5) > NEAR_MEDIAN:
+    elif not explains_the_median(evidence):
         yield rule.skip("not-median")
     elif not accuracy.baselines or accuracy.baselines[0].gap.low is None:
         simple = deciding_baseline(accuracy).mae.value if accuracy.baselines else np.inf

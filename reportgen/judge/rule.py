@@ -7,6 +7,7 @@ from reportgen.results import Evidence
 from reportgen.results.common import record
 from reportgen.results.findings import Check, Condition, Finding, SkipReason, Status
 from reportgen.results.gaps import Capability
+from reportgen.results.thresholds import NEAR_MEDIAN
 
 Findings = Iterator[Finding]
 
@@ -34,3 +35,8 @@ def lacking(evidence: Evidence, otherwise: SkipReason, *capabilities: Capability
 def unscored(evidence: Evidence) -> SkipReason:
     """Why a check of the errors has nothing to go on."""
     return "too-few-windows" if evidence.data.accuracy else "no-target"
+
+
+def explains_the_median(evidence: Evidence) -> bool:
+    """Another quantile is meant to miss to one side."""
+    return abs((evidence.data.model.explained_quantile or 0.5) - 0.5) <= NEAR_MEDIAN

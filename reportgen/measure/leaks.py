@@ -72,8 +72,8 @@ def _copies_across_windows(plan: Plan) -> Iterator[Suspect]:
     known = bends(plan.held_out.trajectory(runs[:, -1]))
     shapes = {
         name: bends(plan.values_of(name)[runs, -plan.horizon].astype("f8"))
-        for name, (stream, _) in plan.columns.items()
-        if stream == "future" and plan.values_of(name).shape[1] >= plan.horizon
+        for name in plan.columns
+        if plan.is_known_ahead(name)
     }
     if shape_change := _smallest_size(_changes(known)):
         yield from _copies(shapes, known[:, [-plan.horizon]], shape_change)
@@ -111,7 +111,7 @@ class _Search:
             self.cells[name] = np.log(real) if real.min() > 0 else cells
         if self.own and (past := track.scaled_past(rows)) is not None:
             self.cells[self.own] = _rescaled(plan, past, rows, scale)
-        self.streams = {name: stream for name, (stream, _) in plan.columns.items()}
+        self.known_ahead = set(filter(plan.is_known_ahead, plan.columns))
         self.coefficients = len(rows) // 2 // ROWS_PER_COEFFICIENT
         self.lags = int(np.clip(min(self.coefficients // 2, 4096 // len(self.cells)), 1, MOST_LAGS))
 
@@ -133,7 +133,7 @@ class _Search:
                 self.innovation = min(self.innovation, _regress(own[:, 1:last][:, -self.lags :], own[:, last])[0])
 
     def suspects(self) -> Iterator[Suspect]:
-        ahead = {n: c[:, -self.horizon :] for n, c in self.cells.items() if self._is_known_ahead(n)}
+        ahead = {n: c[:, -self.horizon :] for n, c in self.cells.items() if n in self.known_ahead}
         if self.scale in ("model", "real"):
             yield from _copies(self.cells, self.target, self.innovation)
         if (
@@ -152,13 +152,10 @@ class _Search:
         if self.changing[0]:
             yield from self._sums_for_the_first_step()
 
-    def _is_known_ahead(self, name: str) -> bool:
-        return self.streams[name] == "future" and self.cells[name].shape[1] >= self.horizon
-
     def _nearest(self, name: str, count: int) -> Array:
         """An input's cells that are closest in time to the first target."""
         cells = self.cells[name]
-        return cells[:, -self.horizon :][:, :count] if self._is_known_ahead(name) else cells[:, -count:]
+        return cells[:, -self.horizon :][:, :count] if name in self.known_ahead else cells[:, -count:]
 
     def _sums_for_the_first_step(self) -> Iterator[Suspect]:
         """A centred or trailing average gives the answer once the target's known values are taken out of it."""

@@ -31,7 +31,7 @@ def measure_pointing(
     """For the strongest heads that have a pattern, in layers whose keys are past steps."""
     heads = []
     for n, totals in enumerate(maps):
-        if _lags(plan, totals.layer) and gated:
+        if _lags(plan, totals.layer):
             patterned = np.flatnonzero(totals.entropy_over(1) < plan.config.thresholds.flat_entropy)
             sizes = np.array([probe.layout.explained(shift.size).mean() for shift in gated[n].heads])
             heads += [(n, int(head)) for head in patterned[np.argsort(-sizes[patterned])[:MOST_HEADS]]]

@@ -70,6 +70,10 @@ class Plan:
         stream, column = self.columns[feature]
         return self.windows.inputs[stream][..., column]
 
+    def is_known_ahead(self, feature: str) -> bool:
+        """Whether it has a value for each forecast step."""
+        return self.columns[feature][0] == "future" and self.values_of(feature).shape[1] >= self.horizon
+
     def window_means(self, feature: str) -> Array:
         return self.values_of(feature).reshape(len(self.windows), -1).mean(axis=1, dtype="f8")
 

@@ -92,8 +92,7 @@ def _is_a_clock(plan: Plan, names: tuple[str, ...]) -> bool:
 
 def _at_each_step(plan: Plan, name: str) -> Array:
     values = plan.values_of(name)
-    ahead = plan.columns[name][0] == "future" and values.shape[1] >= plan.horizon
-    return values[:, -plan.horizon :] if ahead else values.reshape(len(values), -1)[:, -1:]
+    return values[:, -plan.horizon :] if plan.is_known_ahead(name) else values.reshape(len(values), -1)[:, -1:]
 
 
 def _distinct_words(values: Array) -> list[str]:
