@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import zoneinfo
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -40,7 +41,8 @@ def read_config(source: ConfigSource) -> Config:
         config = structure({} if source is None else source, Config)
         _check_ranges(config)
         _check_units(config)
-        return replace(config, step=None if config.step is None else _normal_step(config.step))
+        step, zone = config.step, config.timezone
+        return replace(config, step=None if step is None else _normal_step(step), timezone=zone and known_zone(zone))
     except InputError as error:
         raise InputError(f"In {label}, {error}") from None
 
@@ -173,3 +175,11 @@ def _normal_step(step: str) -> str:
                     raise InputError(f"step is {step!r}, over 1,000 years. Give the time between two rows of a window.")
                 return f"{found[1] or 1}{code}"
     raise InputError(f"step is {step!r}. Write a count and one of {listed(TIME_UNITS, 7)}, such as '15min' or '1h'.")
+
+
+def known_zone(name: str) -> str:
+    """Its IANA name, whatever the letter case."""
+    zones = {zone.casefold(): zone for zone in sorted(zoneinfo.available_timezones())}
+    if (zone := zones.get(name.strip().casefold().replace(" ", "_"))) is None:
+        raise InputError(f"the time zone {name[:60]!r} is unknown. Give an IANA name, such as 'Europe/Paris' or 'UTC'.")
+    return zone

@@ -18,6 +18,8 @@ FEATURES = 1000  # over all streams
 LOOKBACK = 8192
 HORIZON = 2048
 NAME_LENGTH = 500
+EXPLAINED = 24  # windows
+RERUNS = 16
 
 
 def check_size(what: str, size: int, limit: int, remedy: str) -> None:

@@ -41,6 +41,7 @@ class Windows:
     target_scale: Array | None = None
     own_names: NamesByStream = field(default_factory=dict)  # as the data gives them, before the config's replace them
     unused: tuple[str, ...] = ()  # keys of the source that the audit does not read
+    zone: str | None = None  # that the report speaks in; `time` is then UTC
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -56,14 +57,25 @@ class Windows:
     def take(self, rows: Array | slice) -> Inputs:
         return {stream: values[rows] for stream, values in self.inputs.items()}
 
+    def on_the_clock(self, times: Array) -> Array:
+        """As the report gives them."""
+        if self.zone is None or times.dtype.kind != "M":
+            return times
+        import pandas as pd  # slow to import
+
+        local = pd.DatetimeIndex(times.ravel(), tz="UTC").tz_convert(self.zone).tz_localize(None)
+        return local.to_numpy("M8[s]").reshape(times.shape)
+
     def when(self, row: int) -> str | None:
         if self.time is None:
             return None
-        time = self.time[row]
+        time = self.on_the_clock(self.time[[row]])[0]
         return str(time).replace("T", " ").removesuffix(":00") if time.dtype.kind == "M" else f"time {time:.15g}"
 
 
-def read_windows(data: WindowsSource, names: Names | None = None, label: str = "the data") -> Windows:
+def read_windows(
+    data: WindowsSource, names: Names | None = None, label: str = "the data", zone: str | None = None
+) -> Windows:
     file = None
     if isinstance(data, str | os.PathLike):
         label, file = str(data), Path(data).name
@@ -100,6 +112,7 @@ def read_windows(data: WindowsSource, names: Names | None = None, label: str = "
         target_scale=scaling.get("target_scale"),
         own_names=own,
         unused=tuple(unused),
+        zone=zone,
     )
     windows = _without_gaps(windows, numeric | scaling)
     for name, forecasts in windows.challengers.items():

@@ -8,7 +8,7 @@ from reportgen.plan.scale import Rows, TargetScale
 from reportgen.plan.timeline import Timeline, is_dated
 from reportgen.results.common import Array
 from reportgen.results.config import Config
-from reportgen.results.steps import BY_MONTHS, split_step, step_seconds
+from reportgen.results.steps import BY_MONTHS, DAY, split_step, step_seconds
 
 
 class Track:
@@ -43,10 +43,16 @@ class Track:
         )
 
     def step_times(self, step: str | None, horizon: int) -> Array | None:
-        """(windows, horizon) dates of the forecast steps. With no known step, those of the first step only."""
+        """(windows, horizon) dates of the forecast steps. With no known step, those of the first step only.
+
+        They are on the report's clock, where a day is not always 24 hours.
+        """
         time = self.windows.time
         if time is None or not is_dated(self.windows):
             return None
+        if step and step_seconds(step) < DAY:
+            return self.windows.on_the_clock(time[:, None] + step_seconds(step) * np.arange(horizon))
+        time = self.windows.on_the_clock(time)
         if step is None:
             return time[:, None]
         if split_step(step)[1] in BY_MONTHS:

@@ -24,7 +24,7 @@ from reportgen.results.selection import Selection
 from reportgen.results.summary import Summary
 from reportgen.results.verdict import Verdict
 
-FORMAT = 2  # these dataclasses are the archive format: see docs/architecture.md before changing one
+FORMAT = 3  # these dataclasses are the archive format: see docs/architecture.md before changing one
 
 
 @record

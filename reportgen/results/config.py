@@ -63,6 +63,7 @@ class Config:
     split: str = ""
     notes: tuple[str, ...] = ()
     step: str | None = None
+    timezone: str | None = None  # that the report speaks in; the data's times are then UTC
     paper: Literal["a4", "letter"] = "a4"
     lookback: int | None = None
     quantiles: tuple[float, ...] | None = None
@@ -100,3 +101,4 @@ class Settings:
     output_index: int = 0
     quantile: float | None = None
     seed: int = 0
+    explain: tuple[int, ...] = ()  # numbers of the windows asked for, from 1

@@ -2,6 +2,8 @@
 
 import os
 import platform
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any, Literal
@@ -9,13 +11,13 @@ from typing import Any, Literal
 from reportgen.errors import InputError
 from reportgen.inputs.config import ConfigSource, match_features, read_config, read_settings
 from reportgen.inputs.history import read_history
-from reportgen.inputs.model_file import ModelFile, weights_digest
 from reportgen.inputs.model_source import read_model
+from reportgen.inputs.when import When, find_windows
 from reportgen.inputs.windows import Windows, WindowsSource, match_training, read_windows
 from reportgen.judge.results import judge
 from reportgen.progress import Progress, silent
 from reportgen.results import Results
-from reportgen.results.provenance import Provenance, Source
+from reportgen.results.provenance import Provenance
 
 
 def audit(
@@ -31,6 +33,8 @@ def audit(
     output_index: int = 0,
     quantile: float | None = None,
     seed: int = 0,
+    explain: When | Iterable[When] = (),
+    reruns: Any = (),
     progress: Progress = silent,
 ) -> Results:
     """Audit a live Keras model, a .keras file or package.module:name. docs/api.md describes the arguments."""
@@ -40,40 +44,38 @@ def audit(
     created = _now()
     declared = read_config(config)
     model = read_model(model)
-    file = model if isinstance(model, ModelFile) else None
-    held_out = read_windows(data, declared.names)
+    held_out = read_windows(data, declared.names, zone=declared.timezone)
     match_features(declared, held_out)
-    training = None if train is None else read_windows(train, declared.names, "the training data")
+    settings = replace(settings, explain=find_windows(explain, held_out))
+    training = None if train is None else read_windows(train, declared.names, "the training data", declared.timezone)
     if training:
         match_training(training, held_out)
     curves = None if history is None else read_history(history)
 
     # These imports take seconds, so they wait until the inputs have passed.
     progress("Loading the model", 0)
-    from reportgen.backends.keras.labels import as_forecasts
-    from reportgen.backends.keras.loader import adopt, load
-    from reportgen.backends.keras.probe import open_probe
+    from reportgen.backends.labels import as_forecasts
+    from reportgen.backends.opening import open_model
     from reportgen.measure.measurements import measure
     from reportgen.plan.plan import Plan
     from reportgen.summarise.evidence import summarise
 
-    loaded = load(file, held_out, declared) if file else adopt(model, held_out, declared)
-    progress("Loading the model", 0.7)
-    provenance = Provenance(
-        created=created,
-        model=Source(file.path.name if file else None, weights_digest(loaded.weights)),
-        data=held_out.source,
-        train=training.source if training else None,
-        period=_period(held_out),
-        versions=_versions(),
-    )
-    with open_probe(loaded, held_out, declared, settings) as probe:
+    with open_model(model, held_out, declared, settings) as opened:
         progress("Loading the model", 1)
+        probe = opened.probe
         if held_out.target is not None:
             held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
             training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
         plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
         measured = measure(plan, probe, progress)
+    provenance = Provenance(
+        created=created,
+        model=opened.source,
+        data=held_out.source,
+        train=training.source if training else None,
+        period=_period(held_out),
+        versions=_versions(opened.versions),
+    )
     return judge(summarise(plan, measured, curves, provenance))
 
 
@@ -92,10 +94,6 @@ def _period(windows: Windows) -> tuple[str, str] | None:
     return windows.when(int(windows.time.argmin())) or "", windows.when(int(windows.time.argmax())) or ""
 
 
-def _versions() -> dict[str, str]:
-    from reportgen.backends.keras.runtime import tf
-
-    packages = {name: metadata.version(name) for name in ("base-attentive", "keras", "numpy")}
-    packages = {"reportgen": metadata.version("reportgen-audit"), **packages}
-    # TensorFlow is installed under several package names.
-    return {**packages, "tensorflow": tf.__version__, "python": platform.python_version()}
+def _versions(libraries: dict[str, str]) -> dict[str, str]:
+    own = {"reportgen": metadata.version("reportgen-audit")}
+    return own | libraries | {"numpy": metadata.version("numpy"), "python": platform.python_version()}

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.labels import label_shifts
 from reportgen.backends.keras.outputs import choose_output
 from reportgen.backends.keras.runtime import keras
 from reportgen.backends.keras.structure import find_cores, walk
+from reportgen.backends.labels import label_shifts
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import Layout
