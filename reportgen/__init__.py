@@ -7,16 +7,16 @@ from reportgen.errors import InputError
 
 if TYPE_CHECKING:
     from reportgen.archive.files import read
-    from reportgen.judge.comparison import compare
     from reportgen.output.formats import write
     from reportgen.results import Results
     from reportgen.workflows.audit import audit
+    from reportgen.workflows.compare import compare
 
 __all__ = ["InputError", "Results", "audit", "compare", "read", "write"]
 
 _HOMES = {
     "audit": "workflows.audit",
-    "compare": "judge.comparison",
+    "compare": "workflows.compare",
     "read": "archive.files",
     "write": "output.formats",
     "Results": "results",

@@ -13,18 +13,29 @@ from reportgen.errors import InputError, brief
 from reportgen.inputs import limits
 from reportgen.results import Results
 from reportgen.results.attention import Attention
+from reportgen.results.behaviour import Crossing, Positions, Response, Rise
 from reportgen.results.common import Effect
-from reportgen.results.data import Accuracy, Band, Baseline, Calibration, Data, Example, History
+from reportgen.results.data import Accuracy, Band, Baseline, Calibration, Data, Example, History, Stretches
+from reportgen.results.departures import Departures
 from reportgen.results.effects import Effects
 from reportgen.results.failures import Echo
 from reportgen.results.heads import Heads
-from reportgen.results.integrated import Integrated, Response
+from reportgen.results.integrated import Integrated
 from reportgen.results.model import Layer
+from reportgen.results.outputs import Range
 from reportgen.results.saliency import Saliency
+from reportgen.results.stories import Part, Story
 from reportgen.views.report import Report
 
 Shapes = dict[str, tuple[int, ...]]
-ALWAYS_MEASURED = ("by_step", "forecast", "actual", "mean", "example")  # elsewhere, NaN marks what could not be
+ALWAYS_MEASURED = (
+    "by_step",
+    "forecast",
+    "actual",
+    "mean",
+    "example",
+    "reference",
+)  # elsewhere, NaN marks what could not be
 
 
 @contextmanager
@@ -92,7 +103,21 @@ def _shapes(part: Any, results: Results) -> Shapes:
         case Saliency() | Integrated():
             return {"features": features, "past": past}
         case Response():
-            return {"forecast": (len(part.values), *steps)}
+            return {"forecast": (len(part.positions.values), *steps)}
+        case Positions():
+            return {"shares": part.values.shape}
+        case Crossing():
+            return {"forecast": (len(part.across.values), len(part.along.values))}
+        case Rise() | Part():
+            return {"by_step": steps, "error": steps}
+        case Story():
+            return {"reference": steps}
+        case Range():
+            return {"width_by_step": steps}
+        case Stretches():
+            return dict.fromkeys(("actual", "mae", "bias"), part.windows.shape)
+        case Departures():
+            return dict.fromkeys(("lasts", "mae"), part.firsts.shape)
         case Layer():
             return {"key_lags": (part.keys,), "visible_keys": (part.rows,)}
         case Attention():

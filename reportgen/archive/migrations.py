@@ -13,13 +13,32 @@ Structure = Callable[[Any, Any], Any]
 
 
 def migrate(tree: Tree, written_as: int, structure: Structure) -> Results:
+    for step in (_to_format_2, _to_format_3)[written_as - 1 :]:
+        step(tree)
     if written_as > 1:
         return structure(tree, Results)
-    _to_format_2(tree)
     # Format 1 drew its conclusion while rendering. It follows from the stored findings, none of which is judged again.
     judgement = structure(tree.pop("judgement"), Judgement)
     findings = structure(tree.pop("findings"), tuple[Finding, ...])
     return concluded(structure(tree, Evidence), judgement, findings, first_format=1)
+
+
+def _to_format_3(tree: Tree) -> None:
+    """Response curves leave section 10, and a feature's values become a driver's positions."""
+    responses = [
+        {
+            "positions": {
+                "driver": old["feature"],
+                "kind": "number",
+                "feature": old["feature"],
+                "values": old["values"],
+            },
+            "forecast": old["forecast"],
+        }
+        for old in tree["integrated"].pop("responses")
+    ]
+    tree["behaviour"] = {"responses": responses}
+    tree |= {"stories": [], "range": None, "outputs": [], "departures": None, "reruns": []}
 
 
 def _to_format_2(tree: Tree) -> None:

@@ -142,6 +142,8 @@ def verify(
         say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
     if recompute and (redefined := verifying.redefined(results, again)):
         say(f"Not compared, being defined otherwise since this audit was made: {', '.join(redefined)}.")
+    if recompute and results.reruns:
+        say("Not compared: the reruns.")
     if recompute and results.provenance.train and not train:
         say("Not compared, for lack of --train: baselines, findings, and attributions from the mean.")
 
@@ -153,19 +155,24 @@ def compare(
     output: Annotated[
         list[Path], Option("-o", "--output", metavar="FILE", help="A file to write: .html, .pdf or .json.")
     ],
+    fail_on: Annotated[
+        list[str] | None,
+        Option(metavar="worse", help="Exit with status 1 on this verdict; also mixed, same or unknown. Repeatable."),
+    ] = None,
     verbose: Verbose = False,
 ) -> None:
-    """Report what changed between two audits."""
+    """Say whether the later model is better, and what changed."""
     from reportgen.cli.delivery import deliver
     from reportgen.cli.stored import open_audit
-    from reportgen.judge import comparison
     from reportgen.output.formats import COMPARISON_FORMATS
+    from reportgen.workflows import compare as comparing
 
     deliver(
-        lambda _: comparison.compare(open_audit(before), open_audit(after)),
+        lambda _: comparing.compare(open_audit(before), open_audit(after)),
         output,
         stored=[before, after],
         extensions=COMPARISON_FORMATS,
+        fail_on=fail_on,
     )
 
 

@@ -10,7 +10,7 @@ from reportgen.archive.consistency import blamed_on
 from reportgen.cli.run_folder import REPORTS, RunFolder
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError, listed
-from reportgen.judge.gate import read_gate, tripped
+from reportgen.judge.gate import read_comparison_gate, read_gate, tripped
 from reportgen.output import files, formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
@@ -32,7 +32,7 @@ def deliver(
 
     `stored` are the audits that it reads, and `inputs` its other files. What it leaves in `run` is written too.
     """
-    gate = read_gate(fail_on or ())
+    gate = (read_gate if extensions == formats.FORMATS else read_comparison_gate)(fail_on or ())
     folder = run.path if run else figures
     outputs = outputs or _default_outputs(run.path if run else Path())
     formats.check_outputs(outputs, folder, extensions)
@@ -57,6 +57,9 @@ def deliver(
     if isinstance(document, Results) and (tripping := tripped(gate, document.findings)):
         causes = (f"{check} ({'not made' if status == 'skipped' else status})" for check, status in tripping.items())
         say(f"The gate tripped on {', '.join(causes)}.")
+        raise typer.Exit(1)
+    if isinstance(document, Comparison) and document.verdict in gate:
+        say(f"The gate tripped on the verdict: {document.verdict}.")
         raise typer.Exit(1)
 
 

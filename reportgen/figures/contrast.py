@@ -3,10 +3,10 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from reportgen.figures import charts, maps
-from reportgen.figures.style import new_figure
+from reportgen.figures.sheets import Plate
+from reportgen.figures.style import SIGNED, new_figure
 from reportgen.views.contrast import ContrastView, QuarterRatios
 from reportgen.views.labels import Labels
 
@@ -15,8 +15,8 @@ def drawings(view: ContrastView | None, labels: Labels) -> charts.Drawings:
     return {"09-contrast": partial(quarters, view.maps, labels)} if view and view.maps else {}
 
 
-def quarters(view: QuarterRatios, labels: Labels) -> Figure:
-    figure = new_figure(1.75)
+def quarters(view: QuarterRatios, labels: Labels) -> Plate:
+    figure = new_figure(1.75, small=view.flat)
     high, low, both = figure.subplots(1, 3)
     layer, top, bottom = view.layer, view.high, view.low
     for axes, ratios, title in ((high, top, "Top quarter"), (low, bottom, "Bottom quarter")):
@@ -26,7 +26,7 @@ def quarters(view: QuarterRatios, labels: Labels) -> Figure:
 
     difference, x, y = top - bottom, labels.keys(layer), labels.rows(layer)
     limit = max(np.abs(difference).max(), maps.MIN_RANGE / 2)
-    image = charts.heatmap(both, difference, x, y, 4, cmap="RdBu_r", vmin=-limit, vmax=limit)
+    image = charts.heatmap(both, difference, x, y, 4, maps.RELATIVE, cmap=SIGNED, vmin=-limit, vmax=limit)
     charts.mark_signs(both, difference, x[0], y[0], limit)
     charts.colour_bar(figure, image, both, "Difference")
     both.set(title="Top minus bottom", yticks=[])

@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from matplotlib.figure import Figure
-
 from reportgen.figures import charts, maps
+from reportgen.figures.sheets import Plate
 from reportgen.figures.style import new_figure
 from reportgen.views.cross import CrossMaps, CrossView
 from reportgen.views.labels import Labels
@@ -19,8 +18,8 @@ def drawings(view: CrossView, labels: Labels) -> charts.Drawings:
     return figures
 
 
-def grand_mean(view: CrossMaps, labels: Labels) -> Figure:
-    figure, layer, mean = new_figure(1.95), view.window.layer, view.mean
+def grand_mean(view: CrossMaps, labels: Labels) -> Plate:
+    figure, layer, mean = new_figure(1.95, small=view.window.flat), view.window.layer, view.mean
     left, right = figure.subplots(1, 2)
     charts.colour_bar(figure, maps.attention_map(left, labels, layer, mean, mean.max(), 6), left, maps.RELATIVE)
     left.set(title="All windows and heads", xlabel=labels.keys(layer)[1], ylabel=labels.rows(layer)[1])

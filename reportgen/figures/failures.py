@@ -3,20 +3,18 @@
 from functools import partial
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from reportgen.figures import charts
-from reportgen.figures.style import ACTUAL, BLUE, INK, LINES, MUTED, NAIVE, SKY, VERMILION, new_figure
-from reportgen.results.common import Array
+from reportgen.figures.sheets import Plate, note
+from reportgen.figures.style import ACTUAL, ALARM, BLUE, DATA, FORECAST, MUTED, NAIVE, PALE, new_figure
 from reportgen.results.failures import Bound, Course, Echo, Failures, Histogram
 from reportgen.views.failures import FailuresView, Panel
 from reportgen.views.labels import Labels
 
-WEAK = {"facecolor": VERMILION, "hatch": "////", "edgecolor": "white"}
+WEAK = {"facecolor": ALARM, "hatch": "////", "edgecolor": "white"}
 
 
 def drawings(view: FailuresView | None, labels: Labels) -> charts.Drawings:
@@ -26,8 +24,8 @@ def drawings(view: FailuresView | None, labels: Labels) -> charts.Drawings:
     measured = view.measured
     if measured.course or measured.levels:
         figures["01-actuals"] = partial(against_actuals, measured, labels)
-    if view.panels:
-        figures["01-slices"] = partial(slices, view.panels, measured.naive, labels)
+    for n, (panels, _) in enumerate(view.figures, 1):
+        figures[f"01-slices-{n}"] = partial(slices, panels, measured.naive, labels)
     if measured.course:
         figures["01-over-time"] = partial(error_over_time, measured.course, measured.naive, labels)
     if measured.echo and view.echo.status == "warn":
@@ -37,34 +35,30 @@ def drawings(view: FailuresView | None, labels: Labels) -> charts.Drawings:
     return figures
 
 
-def _along_the_period(axes: Axes, course: Course, ticks: int) -> Array:
-    if not course.dated:
-        axes.set_xlabel("Time")
-        charts.few_ticks(axes.xaxis, ticks)
-        return course.positions
-    locator = dates.AutoDateLocator(minticks=2, maxticks=ticks, tz="UTC")  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))  # type: ignore[no-untyped-call]
-    return course.positions.astype("M8[s]")
-
-
-def against_actuals(measured: Failures, labels: Labels) -> Figure:
-    figure, course, levels = new_figure(2.0), measured.course, measured.levels
+def against_actuals(measured: Failures, labels: Labels) -> Plate:
+    figure, course, levels = new_figure(1.75), measured.course, measured.levels
     widths = [2] * bool(course) + [1] * bool(levels)
     panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
     handles = []
     if course:
-        times = _along_the_period(panels[0], course, 7)
-        handles += panels[0].plot(times, course.forecast, label="Forecast", **LINES[0])
+        times = charts.time_axis(panels[0], course.positions, 7, dated=course.dated)
+        handles += panels[0].plot(times, course.forecast, label="Forecast", **FORECAST)
         handles += panels[0].plot(times, course.actual, label="Actual", **ACTUAL)
         panels[0].set(title="Across the period", ylabel=labels.unit)
         charts.few_ticks(panels[0].yaxis)
+        note(panels[0], (times, "Time"), {"Forecast": course.forecast, "Actual": course.actual}, labels.unit)
     if levels:
         axes, (low, mean, high) = panels[-1], levels.actual
-        band = axes.fill_between(levels.forecast, low, high, color=MUTED, alpha=0.2, lw=0, label="80% of actuals")
-        lines = axes.plot(levels.forecast, levels.forecast, label="Forecast", **LINES[0])
+        band = axes.fill_between(levels.forecast, low, high, color=DATA, lw=0, label="80% of actuals")
+        lines = axes.plot(levels.forecast, levels.forecast, label="Forecast", **FORECAST)
         lines += axes.plot(levels.forecast, mean, label="Actual", **ACTUAL)
         handles = [*lines, band]
+        note(
+            axes,
+            (levels.forecast, "Forecast"),
+            {"10th percentile": low, "Mean": mean, "90th percentile": high},
+            f"Actual ({labels.unit})",
+        )
         axes.set(title="By size of forecast", xlabel=f"Forecast ({labels.unit})", ylabel="" if course else labels.unit)
         charts.few_ticks(axes.xaxis, 3)
         charts.few_ticks(axes.yaxis)
@@ -72,17 +66,16 @@ def against_actuals(measured: Failures, labels: Labels) -> Figure:
     return figure
 
 
-def slices(panels: list[Panel], naive: str, labels: Labels) -> Figure:
-    columns = min(3, len(panels))
-    rows = -(-len(panels) // columns)
-    figure = new_figure(0.3 + 1.6 * rows)
-    grid = figure.add_gridspec(rows, columns)
-    for place, panel in zip(grid, panels, strict=False):  # type: ignore[call-overload]
-        _slice_panel(figure.add_subplot(place), panel, labels)
+def slices(panels: list[Panel], naive: str, labels: Labels) -> Plate:
+    figure = new_figure(1.8)
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        _slice_panel(axes, panel, labels)
     handles = [Patch(color=BLUE, label="This model")]
     if any(any(panel.weak) for panel in panels):
         handles.append(Patch(label="A weak spot", **WEAK))  # type: ignore[arg-type]
-    marks = Line2D([], [], color=INK, marker="o", linestyle="", label=labels.baseline_title(naive))
+    marks = Line2D(
+        [], [], color=PALE, markeredgecolor=MUTED, marker="o", linestyle="", label=labels.baseline_title(naive)
+    )
     figure.legend(handles=[*handles, marks], loc="outside lower center", ncols=3)
     return figure
 
@@ -92,17 +85,29 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
     title, places = f"Error ({labels.unit})", np.arange(len(own))
     if panel.kind == "series" and naive.all():  # which may differ a thousandfold in size
         own, naive, title = own / naive, np.ones(len(own)), "Error ÷ the yardstick’s"
+    note(
+        axes,
+        ([labels.slice_name(found) for found in panel.slices], "Slice"),
+        {"This model": own, "Yardstick": naive},
+        title,
+    )
     if panel.kind in ("hour", "weekday", "month"):
         bars = axes.bar(places, own, 0.72, color=BLUE)
-        axes.plot(places, naive, "o", color=INK, markersize=2.5)
+        axes.plot(places, naive, "o", color=PALE, markeredgecolor=MUTED, markeredgewidth=0.6)
         shown = places[:: -(-len(own) // {"hour": 4, "weekday": 7, "month": 6}[panel.kind])]
         axes.set_xticks(shown, [panel.slices[n].value[: 3 if panel.kind == "month" else 2] for n in shown])
         axes.set(title=f"By {panel.kind}", ylabel=title)
         charts.few_ticks(axes.yaxis, 3)
     else:
         bars = axes.barh(places, own, 0.72, color=BLUE)
-        axes.plot(naive, places, "o", color=INK, markersize=2.5)
-        axes.set_yticks(places, [labels.text(found.value, 17) for found in panel.slices])
+        axes.plot(naive, places, "o", color=PALE, markeredgecolor=MUTED, markeredgewidth=0.6)
+        axes.set_yticks(
+            places,
+            [
+                labels.text(found.value, 17) if panel.kind == "series" else found.value.replace("-", "−")
+                for found in panel.slices
+            ],
+        )
         axes.tick_params(axis="y", length=0)
         name = "Worst series" if panel.kind == "series" else labels.name(panel.by, 24)
         axes.set(xlabel=title, ylim=(len(own) - 0.5, -0.5))
@@ -115,11 +120,17 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
             bar.set(**WEAK)
 
 
-def error_over_time(course: Course, naive: str, labels: Labels) -> Figure:
-    figure = new_figure(1.6)
+def error_over_time(course: Course, naive: str, labels: Labels) -> Plate:
+    figure = new_figure(1.5)
     axes = figure.subplots()
-    times = _along_the_period(axes, course, 9)
-    axes.plot(times, course.mae, label="This model", **LINES[0])
+    times = charts.time_axis(axes, course.positions, 9, dated=course.dated)
+    note(
+        axes,
+        (times, "Time"),
+        {"This model": course.mae, labels.baseline_title(naive): course.naive_mae},
+        f"Error ({labels.unit})",
+    )
+    axes.plot(times, course.mae, label="This model", **FORECAST)
     axes.plot(times, course.naive_mae, label=labels.baseline_title(naive), **NAIVE)
     axes.set_ylabel(f"Error\n({labels.unit})")
     charts.from_zero(axes)
@@ -128,24 +139,35 @@ def error_over_time(course: Course, naive: str, labels: Labels) -> Figure:
     return figure
 
 
-def echo(measured: Echo, labels: Labels) -> Figure:
-    figure = new_figure(1.6)
+def echo(measured: Echo, labels: Labels) -> Plate:
+    figure = new_figure(1.5)
     axes = figure.subplots()
-    charts.lines(axes, labels.steps(), {"Forecast": measured.forecast_change, "Actual": measured.actual_change})
-    axes.lines[1].set(**ACTUAL)
+    charts.lines(
+        axes,
+        labels.steps(),
+        {"Forecast": measured.forecast_change, "Actual": measured.actual_change},
+        labels.unit,
+        [FORECAST, ACTUAL],
+    )
     axes.set(title="Distance from the last known value", ylabel=labels.unit)
     charts.from_zero(axes)
     charts.legend_below(figure, axes)
     return figure
 
 
-def impossible(histogram: Histogram, bound: Bound, labels: Labels) -> Figure:
-    figure = new_figure(1.6)
+def impossible(histogram: Histogram, bound: Bound, labels: Labels) -> Plate:
+    figure = new_figure(1.5)
     axes = figure.subplots()
-    axes.stairs(100 * histogram.forecast, histogram.edges, fill=True, color=SKY, label="Forecasts")
+    axes.stairs(100 * histogram.forecast, histogram.edges, fill=True, color=BLUE, alpha=0.6, label="Forecasts")
     axes.stairs(100 * histogram.actual, histogram.edges, label="Actuals", **ACTUAL)
-    axes.axvline(bound.value, color=VERMILION, linestyle=":", linewidth=1.4, label="Never crossed by the actuals")
+    axes.axvline(bound.value, color=ALARM, linestyle=":", linewidth=1.4, label="Never crossed by the actuals")
     axes.set(xlabel=labels.unit, ylabel="% of values")
+    note(
+        axes,
+        (histogram.edges[:-1], f"From ({labels.unit})"),
+        {"Forecasts": 100 * histogram.forecast, "Actuals": 100 * histogram.actual},
+        "% of values",
+    )
     charts.few_ticks(axes.xaxis, 6)
     charts.few_ticks(axes.yaxis, 3)
     charts.legend_below(figure, axes)

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 
+from matplotlib.figure import Figure
+
+from reportgen.errors import InputError, suggest
 from reportgen.figures import (
+    behaviour,
     contrast,
     cross,
     data,
+    departures,
     failures,
     heads,
     hierarchy,
@@ -14,20 +20,32 @@ from reportgen.figures import (
     integrated,
     saliency,
     selection,
+    stories,
     summary,
 )
 from reportgen.figures.charts import Drawings
 from reportgen.figures.labels import DrawnLabels
-from reportgen.figures.style import encode, report_style
+from reportgen.figures.sheets import Sheet, sheets
+from reportgen.figures.style import encode, report_style, standalone
 from reportgen.results import Results
+from reportgen.results.common import record
+from reportgen.views.behaviour import behaviour_view
 from reportgen.views.report import Report
+
+
+@record
+class Picture:
+    png: bytes
+    sheets: list[Sheet]
 
 
 def drawings(results: Results) -> Drawings:
     report, labels = Report(results), DrawnLabels(results)
     return {
-        **data.drawings(report.data, labels),
+        **data.drawings(report.data, report.range, labels),
         **failures.drawings(report.failures, labels),
+        **behaviour.drawings(report.behaviour, labels),
+        **stories.drawings(report.stories, results.data, labels),
         **selection.drawings(report.selection, labels),
         **cross.drawings(report.cross, labels),
         **hierarchy.drawings(report.hierarchy, labels),
@@ -35,25 +53,45 @@ def drawings(results: Results) -> Drawings:
         **saliency.drawings(report.saliency, labels),
         **horizon.drawings(report.horizon, labels),
         **contrast.drawings(report.contrast, labels),
+        **departures.drawings(report.departures),
         **integrated.drawings(report.integrated, labels),
         **summary.drawings(report.summary, labels),
     }
 
 
-def styled(results: Results) -> AbstractContextManager[None]:
+def _users_words(results: Results) -> list[str]:
     config = results.config
-    return report_style(
-        [
-            *(feature.name for feature in results.features),
-            *config.groups,
-            *(found.value for found in (results.failures.slices if results.failures else ())),
-            *(found.name for found in (results.data.accuracy.baselines if results.data.accuracy else ())),
-            *(units.unit for units in (config.target, *config.features.values())),
-        ]
-    )
+    return [
+        *(feature.name for feature in results.features),
+        *config.groups,
+        *config.labels.values(),
+        *(found.value for found in (results.failures.slices if results.failures else ())),
+        *(found.name for found in (results.data.accuracy.baselines if results.data.accuracy else ())),
+        *(units.unit for units in (config.target, *config.features.values())),
+    ]
 
 
-def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, bytes]:
-    figures = drawings(results)
+def styled(results: Results) -> AbstractContextManager[None]:
+    return report_style(_users_words(results))
+
+
+def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, Picture]:
+    figures, pictures = drawings(results), {}
     with styled(results):
-        return {name: encode(figures[name]()) for name in (figures if names is None else names)}
+        for name in figures if names is None else names:
+            plate = figures[name]()
+            pictures[name] = Picture(encode(plate), list(sheets(plate)))
+    return pictures
+
+
+def figure(results: Results, name: str) -> Figure:
+    """One of the report's figures, or "drivers". A name's number may be left out where that is unambiguous."""
+    every: Drawings = {
+        "drivers": partial(behaviour.drivers, behaviour_view(results), DrawnLabels(results)),
+        **drawings(results),
+    }
+    short = [own for own in every if name in (own.lstrip("0123456789-"), own.lstrip("0123456789-").removesuffix("-1"))]
+    if name not in every and len(short) != 1:
+        raise InputError(f"This audit has no figure {name!r}. {suggest(name, short or every)}")
+    with styled(results):
+        return standalone(every[name if name in every else short[0]]())

@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from reportgen.figures import charts, features
-from reportgen.figures.style import BLUE, INK, LINES, MUTED, ORANGE, new_figure
+from reportgen.figures.sheets import Plate, note
+from reportgen.figures.style import BLUE, LOWERS, MUTED, PALE, RAISES, new_figure
 from reportgen.text.numbers import fixed
 from reportgen.views.features import PastMap
-from reportgen.views.integrated import Curve, IntegratedView, Steps
+from reportgen.views.integrated import IntegratedView, Steps
 from reportgen.views.labels import Labels
 
 
@@ -20,29 +20,26 @@ def drawings(view: IntegratedView, labels: Labels) -> charts.Drawings:
         figures["10-past"] = partial(by_lag, view.past.cells, labels)
     if view.waterfalls:
         figures["10-waterfalls"] = partial(waterfalls, view.waterfalls, labels)
-    if view.curves:
-        figures["10-responses"] = partial(responses, view.curves, labels)
     return figures
 
 
-def beside_saliency(view: IntegratedView, labels: Labels) -> Figure:
+def beside_saliency(view: IntegratedView, labels: Labels) -> Plate:
     titles = [f"Integrated gradients ({labels.unit})", f"Saliency ({labels.unit} per std. deviation)"]
-    figure, panels = features.feature_panels(view.rows, labels, titles, sharex=True)
+    figure, panels, names = features.feature_panels(view.rows, labels, titles, sharex=True)
     for axes, estimates in zip(panels, (view.bars, view.saliency_bars), strict=True):
-        charts.bars(axes, estimates, "no gradient", features.colours(view.rows))
+        charts.bars(axes, names, estimates, "no gradient")
     return figure
 
 
-def by_lag(view: PastMap, labels: Labels) -> Figure:
-    figure = new_figure(features.past_map_height(view) + 0.5)
+def by_lag(view: PastMap, labels: Labels) -> Plate:
+    figure = new_figure(features.past_map_height(view))
     axes = figure.subplots()
-    features.past_map(axes, view, labels)
-    axes.set_xlabel(labels.lags()[1])
+    features.past_map(figure, axes, view, labels)
     return figure
 
 
-def waterfalls(shown: list[Steps], labels: Labels) -> Figure:
-    figure = new_figure(0.7 + 0.16 * (len(shown[0].parts) + bool(shown[0].others) + 2))
+def waterfalls(shown: list[Steps], labels: Labels) -> Plate:
+    figure = new_figure(0.65 + 0.135 * (len(shown[0].parts) + bool(shown[0].others) + 2))
     panels = figure.subplots(1, len(shown), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, view in zip(panels, shown, strict=True):
         waterfall, parts = view.waterfall, [(labels.name(name, 18), value) for name, value in view.parts]
@@ -51,9 +48,11 @@ def waterfalls(shown: list[Steps], labels: Labels) -> Figure:
         values = np.array([value for _, value in parts])
         edges, rows = waterfall.start + np.cumsum([0, *values]), np.arange(len(parts) + 2)
         axes.use_sticky_edges = False
-        axes.barh(rows[1:-1], values, 0.66, edges[:-1], color=np.where(values > 0, BLUE, ORANGE))
+        axes.barh(rows[1:-1], values, 0.66, edges[:-1], color=np.where(values > 0, RAISES, LOWERS))
         axes.vlines(edges, rows[:-1], rows[1:], MUTED, linewidth=0.6)
-        axes.plot([waterfall.start, waterfall.forecast], rows[[0, -1]], "D", color=INK, markersize=4)
+        axes.scatter([waterfall.start, waterfall.forecast], rows[[0, -1]], 16, [PALE, BLUE], "D")
+        names = ["Start", *(name for name, _ in parts), "Forecast"]
+        note(axes, (names, ""), {labels.unit: [waterfall.start, *values, waterfall.forecast]})
 
         size = 5 * np.abs(values).max()
         amounts = [fixed(value, size, "+") for value in values]
@@ -63,26 +62,11 @@ def waterfalls(shown: list[Steps], labels: Labels) -> Figure:
             axes.annotate(
                 amount, (1, row), (room, 0), axes.get_yaxis_transform(), "offset points", ha="right", va="center"
             )
-        axes.set_yticks(rows, ["Reference", *(name for name, _ in parts), "Forecast"])
+        axes.set_yticks(rows, names)
         axes.tick_params(axis="y", length=0)
         kind, ahead = view.kind, labels.duration(waterfall.step)
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=labels.unit, title=f"{kind.capitalize()}, {ahead} ahead")
         charts.few_ticks(axes.xaxis, 3)
         if np.abs(edges).max() >= 1e4:  # long numbers would run into each other
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return figure
-
-
-def responses(curves: list[Curve], labels: Labels) -> Figure:
-    figure = new_figure(1.75)
-    panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
-    for axes, response in zip(panels, curves, strict=True):
-        for (step, forecast), look in zip(response.by_step.items(), LINES, strict=False):
-            axes.plot(response.values, forecast, marker="o", label=f"{labels.duration(step)} ahead", **look)
-        axes.set_title(labels.name(response.feature, min(60, 80 // len(curves))))
-        axes.set_xlabel(labels.text(response.unit, 20) or "Value")
-        charts.few_ticks(axes.xaxis, 3, whole=len(response.values) == 2)
-        charts.few_ticks(axes.yaxis)
-    panels[0].set_ylabel(f"Forecast\n({labels.unit})")
-    charts.legend_below(figure, panels[0])
     return figure

@@ -1,35 +1,35 @@
 """Charts of attention. Weights are drawn relative to uniform, with a minimum range, so that flat looks flat."""
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from reportgen.figures import charts
-from reportgen.figures.style import MUTED, new_figure
+from reportgen.figures.sheets import Plate
+from reportgen.figures.style import NAIVE, new_figure
 from reportgen.results.common import Array
 from reportgen.results.model import Layer
 from reportgen.views.attention import HeadGrid, RowProfiles
 from reportgen.views.labels import Labels
 
-RELATIVE = "Weight ÷ even share"
+RELATIVE = "× even share"
 MIN_RANGE = 2.0
 
 
 def attention_map(axes: Axes, labels: Labels, layer: Layer, ratios: Array, peak: float, ticks: int = 4) -> AxesImage:
     """`peak` is the largest ratio among the maps that share a colour bar."""
     x, y = labels.keys(layer), labels.rows(layer)
-    return charts.heatmap(axes, ratios, x, y, ticks, vmin=0, vmax=max(MIN_RANGE, peak))
+    return charts.heatmap(axes, ratios, x, y, ticks, RELATIVE, vmin=0, vmax=max(MIN_RANGE, peak))
 
 
-def head_grid(view: HeadGrid, labels: Labels) -> Figure:
+def head_grid(view: HeadGrid, labels: Labels) -> Plate:
     layer, maps = view.layer, view.ratios
-    columns = len(maps) if len(maps) <= 4 else 4 if len(maps) <= 8 else 6
+    columns = len(maps) if len(maps) <= 4 else 4 if len(maps) <= 8 else 8
     rows = -(-len(maps) // columns)
-    figure = new_figure(0.45 + rows * (1.15 if rows == 1 else 0.95))
+    figure = new_figure(1.6 if rows == 1 else 2.05, small=view.flat and rows == 1)
     grid = figure.add_gridspec(rows, columns)
     for head, weights in enumerate(maps):
         axes = figure.add_subplot(grid[head])
-        image = attention_map(axes, labels, layer, weights, view.highest, {1: 8, 2: 8, 6: 2}.get(columns, 4))
+        image = attention_map(axes, labels, layer, weights, view.highest, {1: 8, 2: 8, 8: 2}.get(columns, 4))
         axes.set_title(f"Head {view.heads[head]}")
         if head % columns:
             axes.set_yticks([])
@@ -40,18 +40,18 @@ def head_grid(view: HeadGrid, labels: Labels) -> Figure:
     return figure
 
 
-def name_axes(figure: Figure, labels: Labels, layer: Layer) -> None:
+def name_axes(figure: Plate, labels: Labels, layer: Layer) -> None:
     figure.supxlabel(f"{labels.keys(layer)[1]} (looked at)")
     figure.supylabel(labels.rows(layer)[1].split(" (")[0])
 
 
 def profiles(axes: Axes, labels: Labels, layer: Layer, series: dict[str, Array]) -> None:
     charts.lines(axes, labels.keys(layer), series, RELATIVE)
-    axes.axhline(1, color=MUTED, linewidth=0.6, zorder=0)
+    axes.axhline(1, zorder=0, **NAIVE)
     charts.from_zero(axes, MIN_RANGE)
 
 
-def row_profiles(figure: Figure, axes: Axes, labels: Labels, view: RowProfiles) -> None:
+def row_profiles(figure: Plate, axes: Axes, labels: Labels, view: RowProfiles) -> None:
     positions, title = labels.rows(view.layer)
     profiles(axes, labels, view.layer, {str(positions[row]): ratios for row, ratios in view.ratios.items()})
     charts.legend_below(figure, axes, title.split(" (")[0] + ":")

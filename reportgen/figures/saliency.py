@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from matplotlib.figure import Figure
-
 from reportgen.figures import charts, features
-from reportgen.figures.style import new_figure
+from reportgen.figures.sheets import Plate
+from reportgen.figures.style import FORECAST, new_figure
 from reportgen.views.labels import Labels
 from reportgen.views.saliency import ByLag, SaliencyView
 
@@ -17,19 +16,19 @@ def drawings(view: SaliencyView, labels: Labels) -> charts.Drawings:
     return figures
 
 
-def by_feature(view: SaliencyView, labels: Labels) -> Figure:
-    figure, (axes,) = features.feature_panels(view.rows, labels, [f"Saliency ({labels.unit} per standard deviation)"])
-    charts.bars(axes, view.bars, "no gradient", features.colours(view.rows))
+def by_feature(view: SaliencyView, labels: Labels) -> Plate:
+    figure, (axes,), names = features.feature_panels(
+        view.rows, labels, [f"Saliency ({labels.unit} per standard deviation)"]
+    )
+    charts.bars(axes, names, view.bars, "no gradient")
     return figure
 
 
-def by_lag(view: ByLag, labels: Labels) -> Figure:
-    height = features.past_map_height(view.cells)
-    figure = new_figure(height + 1.3)
-    cells, totals = figure.subplots(2, 1, height_ratios=[height, 0.75])
-    features.past_map(cells, view.cells, labels)
-    cells.set_xticks([])
-    charts.lines(totals, labels.lags(), {"": view.totals}, f"All features\n({labels.unit})")
+def by_lag(view: ByLag, labels: Labels) -> Plate:
+    figure = new_figure(features.past_map_height(view.cells))
+    cells, totals = figure.subplots(1, 2, width_ratios=[5, 3])
+    features.past_map(figure, cells, view.cells, labels)
+    charts.lines(totals, labels.lags(), {"All inputs": view.totals}, "All inputs", [FORECAST])
     charts.from_zero(totals, view.cells.floor)
     charts.few_ticks(totals.yaxis, 2)
     return figure

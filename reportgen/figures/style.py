@@ -11,25 +11,31 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
+from reportgen.figures.sheets import Plate
 from reportgen.text import typeface
 
 WIDTH = 6.85  # inches: the printed width of the text
 DPI = 200
 
 INK, MUTED, RULE = "#1c2630", "#55616d", "#dde2e7"
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
-# Each of another lightness, so that they also differ in greyscale.
-TIER_COLOURS = {"high": BLUE, "moderate": ORANGE, "low": "#d5d9dd", None: "#8494a3"}
+# Each colour means one thing in every figure.
+BLUE, SKY = "#0072b2", "#56b4e9"  # the model, and its range
+PALE, DATA = "#b4bcc4", "#e3dccf"  # a baseline, and where the data lies
+ALARM = "#d55e00"
+SIGNED = "PuOr_r"
+RAISES, LOWERS = "#e69f00", "#6a51a3"
+FORECAST: dict[str, Any] = {"color": BLUE}
+ACTUAL: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
+NAIVE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1.2}  # also any level to hold against
+# For lines that only their legend tells apart. The dashes keep them apart in greyscale.
 LINES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dashes}
-    for colour, dashes in zip(
-        (BLUE, VERMILION, GREEN, INK, PURPLE), ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))), strict=True
-    )
+    for colour, dashes in zip(("#009e73", "#cc79a7", "#005a41", "#7d3660"), ("-", "--", ":", "-."), strict=True)
 ]
-ACTUAL: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
-NAIVE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1.2}
+SMALL = 0.72  # of the usual height, for attention that is flat
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 9),
     **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 9),
@@ -79,9 +85,22 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
             font_manager.fontManager.ttflist.remove(face)
 
 
-def new_figure(height: float) -> Figure:
-    figure = Figure((WIDTH, height), DPI, layout="constrained")
+def new_figure(height: float, *, small: bool = False) -> Plate:
+    figure = Plate((WIDTH, max(SMALL * height, 1.15) if small else height), DPI, layout="constrained")
     FigureCanvasAgg(figure)
+    return figure
+
+
+def standalone(figure: Figure) -> Figure:
+    """For use after `report_style` has ended: the layout is settled, and each text holds its own font file."""
+    figure.canvas.draw()
+    for text in figure.findobj(Text):
+        font = text.get_fontproperties()
+        # Several families stand for fallbacks, which one file cannot hold.
+        if typeface.foreign(text.get_text()):
+            font.set_family([family.removeprefix("Report ") for family in font.get_family()[1:]] or "sans-serif")
+        else:
+            font.set_file(font_manager.findfont(font))
     return figure
 
 

@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from reportgen.figures import charts
+from reportgen.figures.sheets import Plate, note
 from reportgen.figures.style import LINES, RULE, new_figure
 from reportgen.views.labels import METHODS, Labels
 from reportgen.views.summary import SummaryView
@@ -15,9 +15,9 @@ def drawings(view: SummaryView, labels: Labels) -> charts.Drawings:
     return {"11-methods": partial(radar, view, labels)} if view.spokes else {}
 
 
-def radar(view: SummaryView, labels: Labels) -> Figure:
+def radar(view: SummaryView, labels: Labels) -> Plate:
     names, shares = view.spokes, view.shares
-    figure = new_figure(2.4)
+    figure = new_figure(2.0)
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     angles = np.linspace(0, 2 * np.pi, len(names) + 1)
     for (method, found), look, marker in zip(shares.items(), LINES, "os^", strict=False):
@@ -26,6 +26,12 @@ def radar(view: SummaryView, labels: Labels) -> Figure:
     axes.set_xticks(angles[:-1], [labels.name(name) for name in names])
     for tick, angle in zip(axes.get_xticklabels(), angles, strict=False):
         tick.set_horizontalalignment("center" if abs(np.sin(angle)) < 0.1 else "left" if angle < np.pi else "right")
+    note(
+        axes,
+        ([labels.name(name) for name in names], "Input"),
+        {METHODS[m].capitalize(): own for m, own in shares.items()},
+        "Share of the method’s top score",
+    )
     axes.tick_params(axis="x", pad=-1)
     axes.set_yticks([0.5, 1], [])
     axes.set_ylim(0, 1.05)

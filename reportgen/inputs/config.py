@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 import zoneinfo
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -38,13 +39,28 @@ def read_config(source: ConfigSource) -> Config:
         except (ValueError, RecursionError) as error:  # also a number of thousands of digits, or endless nesting
             raise InputError(f"{label} is not valid TOML: {brief(error)}. Correct that line.") from error
     try:
-        config = structure({} if source is None else source, Config)
+        config = structure(_with_labels({} if source is None else source), Config)
         _check_ranges(config)
         _check_units(config)
         step, zone = config.step, config.timezone
         return replace(config, step=None if step is None else _normal_step(step), timezone=zone and known_zone(zone))
     except InputError as error:
         raise InputError(f"In {label}, {error}") from None
+
+
+def _with_labels(source: Any) -> Any:
+    """Labels move out of `features`, so that a table with only a label does not also declare units."""
+    key = next((key for key in source if str(key).lower() == "features"), None) if isinstance(source, Mapping) else None
+    if key is None or not isinstance(source[key], Mapping):
+        return source
+    features, labels = {}, {}
+    for name, table in source[key].items():
+        if isinstance(table, Mapping) and (label := next((own for own in table if str(own).lower() == "label"), None)):
+            labels[name] = table[label]
+            if not (table := {own: value for own, value in table.items() if own != label}):
+                continue
+        features[name] = table
+    return {**source, key: features, **({"labels": labels} if labels else {})}
 
 
 def read_settings(**options: Any) -> Settings:
@@ -64,6 +80,7 @@ def match_features(config: Config, windows: Windows) -> None:
     features = [name for names in windows.names.values() for name in names]
     references = [
         ("features", list(config.features), features),
+        ("features", list(config.labels), [*features, *config.groups]),
         ("expect", list(config.expect), [*features, *config.groups]),
         ("direction", list(config.direction), features),
         ("target.past", [config.target.past] if config.target.past else [], list(windows.names["dynamic"])),
@@ -75,6 +92,10 @@ def match_features(config: Config, windows: Windows) -> None:
                 raise InputError(f"The config's {key} names {name!r}, which is not in the data. {suggest(name, known)}")
     if clashing := config.groups.keys() & features:
         raise InputError(f"The config has a group named like the feature {listed(clashing)}. Rename the group.")
+    called = Counter(config.labels.get(name, name).strip() for name in (*features, *config.groups))
+    for label in config.labels.values():
+        if not 0 < len(label.strip()) <= limits.NAME_LENGTH or called[label.strip()] > 1:
+            raise InputError(f"The config's label {label[:60]!r} is blank, too long or another input's. Change it.")
     if config.lookback not in (None, windows.lookback):
         raise InputError(
             f"The config states lookback = {config.lookback}, but {windows.label} has {windows.lookback} past steps. "

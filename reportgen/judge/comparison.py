@@ -1,14 +1,31 @@
 """What changed between two audits."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from reportgen.judge.verdict import PICTURES
 from reportgen.results import Results
 from reportgen.results.common import Effect, Estimate
-from reportgen.results.comparison import Change, Comparison, DriverChange, FindingChange, LayerChange, Side, Verdict
+from reportgen.results.comparison import (
+    Change,
+    Comparison,
+    DriverChange,
+    FindingChange,
+    LayerChange,
+    Outcome,
+    Pairing,
+    Side,
+    Verdict,
+)
+from reportgen.results.findings import CHECKS, Check, Status, worst_status
+from reportgen.results.thresholds import SAME_ERROR
+
+# A check that one audit could not make says nothing of a change.
+RAISED = {("pass", "warn"), ("pass", "fail"), ("warn", "fail")}
+CLEARED = {("warn", "pass"), ("fail", "pass"), ("fail", "warn")}
 
 
-def compare(before: Results, after: Results) -> Comparison:
-    """Changes in accuracy, tiers, attention and findings, each judged against both audits' intervals."""
+def judge_changes(before: Results, after: Results, pairing: Pairing | None) -> Comparison:
+    """Errors are judged in pairs if they can be. Any other change is judged against both audits' intervals."""
     pair = (before, after)
     same_data = before.provenance.data.sha256 == after.provenance.data.sha256
     rescaled = same_data and _scaling(before) != _scaling(after)
@@ -18,21 +35,42 @@ def compare(before: Results, after: Results) -> Comparison:
         _change(getattr(old, name, None), getattr(new, name, None), None if same_quantity else "cannot-tell")
         for name in ("mae", "bias")
     )
+    if not same_quantity:
+        pairing = None
+    if pairing and old:
+        least = SAME_ERROR * old.mae.value
+        mae, bias = (
+            replace(own, verdict=_paired(change, least)) for own, change in ((mae, pairing.mae), (bias, pairing.bias))
+        )
+    same_model = before.provenance.model.sha256 == after.provenance.model.sha256
+    statuses = {
+        check: tuple(worst_status(r.findings, check) for r in pair) for check in CHECKS if check not in PICTURES
+    }
     was, now = ({(f.check, f.subject): f.status for f in results.findings} for results in pair)
     changed = [FindingChange(*key, was.get(key), now.get(key)) for key in now | was if was.get(key) != now.get(key)]
     first, second = (
         {
-            **asdict(r.settings),
+            **{name: value for name, value in asdict(r.settings).items() if name != "explain"},
             "thresholds": asdict(r.config.thresholds),
             "training data": r.provenance.train and r.provenance.train.sha256,
         }
         for r in pair
     )
     return Comparison(
+        verdict=_outcome(mae.verdict, statuses, paired=pairing is not None, alike=same_data or same_model),
+        pairing=pairing,
+        raised=tuple(check for check, both in statuses.items() if both in RAISED),
+        cleared=tuple(check for check, both in statuses.items() if both in CLEARED),
+        alarms=tuple(
+            FindingChange(f.check, f.subject, worst_status(before.findings, f.check), f.status, f.reason)
+            for f in after.findings
+            if f.status in ("fail", "warn")
+        ),
+        labels=before.config.labels | after.config.labels,
         before=_side(before),
         after=_side(after),
         paper=after.config.paper,
-        same_model=before.provenance.model.sha256 == after.provenance.model.sha256,
+        same_model=same_model,
         same_data=same_data,
         same_quantity=same_quantity,
         other_settings=tuple(name.replace("_", " ") for name in first if first[name] != second[name]),
@@ -43,6 +81,28 @@ def compare(before: Results, after: Results) -> Comparison:
         findings=tuple(changed),
         unchanged_findings=len(now | was) - len(changed),
     )
+
+
+def _paired(change: Estimate, least: float) -> Verdict:
+    low, high = change.bounds()
+    if abs(change.value) <= least and (low > 0 or high < 0 or high - low <= 2 * least):
+        return "same"
+    return "higher" if low > 0 else "lower" if high < 0 else "within-intervals"
+
+
+def _outcome(error: Verdict, statuses: dict[Check, tuple[Status, ...]], *, paired: bool, alike: bool) -> Outcome:
+    """A failure outweighs the error, which a leak lowers, and the error outweighs a warning."""
+    raised, cleared = ([both for both in statuses.values() if both in changes] for changes in (RAISED, CLEARED))
+    broke, mended = any("fail" in both for both in raised), any("fail" in both for both in cleared)
+    if broke:
+        return "mixed" if mended else "worse"
+    if error == "cannot-tell" or not (paired or alike) or (error == "within-intervals" and not paired):
+        return "unknown"
+    if error == "higher":
+        return "mixed" if mended else "worse"
+    if error == "lower" or cleared:
+        return "mixed" if raised else "better"
+    return "worse" if raised else "same"
 
 
 def _scaling(results: Results) -> tuple[object, ...]:
@@ -68,7 +128,14 @@ def _quantity(results: Results) -> tuple[object, ...]:
 def _side(results: Results) -> Side:
     config, data = results.config, results.data
     return Side(
-        config.title, config.target.name, config.target.unit, data.counts.usable, data.horizon, results.provenance
+        config.title,
+        config.target.name,
+        config.target.unit,
+        data.counts.usable,
+        data.horizon,
+        results.provenance,
+        data.model.name,
+        results.verdict.model,
     )
 
 

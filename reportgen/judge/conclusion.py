@@ -1,12 +1,19 @@
 """Page 1's conclusion, from the findings and flags alone."""
 
 from dataclasses import fields
-from typing import Any
 
 from reportgen.judge.quality import deciding_baseline
 from reportgen.judge.verdict import reach_verdict
 from reportgen.results import Evidence, Results
-from reportgen.results.conclusion import Conclusion
+from reportgen.results.conclusion import (
+    AccuracyWord,
+    AttentionWord,
+    Conclusion,
+    GradientWord,
+    HistoryWord,
+    SelectionWord,
+    Side,
+)
 from reportgen.results.findings import Check, Finding, worst_status
 from reportgen.results.judgement import Judgement
 
@@ -53,22 +60,27 @@ def _passing(findings: tuple[Finding, ...], check: Check) -> list[str]:
     return [found.subject for found in findings if found.check == check and found.status == "pass" and found.subject]
 
 
-def _accuracy(findings: tuple[Finding, ...]) -> Any:
+def _accuracy(findings: tuple[Finding, ...]) -> AccuracyWord:
     found = _only(findings, "beats-baseline")
-    return {
-        "pass": "beats",
-        "warn": "loses-to-trees" if found.reason == "trees" else "ties",
-        "fail": "loses",
-        "skipped": found.reason,
-    }[found.status]
+    if found.status == "skipped":
+        return (
+            "no-target"
+            if found.reason == "no-target"
+            else "not-median"
+            if found.reason == "not-median"
+            else "too-few-windows"
+        )
+    if found.status == "warn":
+        return "loses-to-trees" if found.reason == "trees" else "ties"
+    return "beats" if found.status == "pass" else "loses"
 
 
-def _bias(evidence: Evidence) -> Any:
+def _bias(evidence: Evidence) -> Side | None:
     low, high = evidence.data.accuracy.bias.bounds() if evidence.data.accuracy else (0, 0)
     return "high" if low > 0 else "low" if high < 0 else None
 
 
-def _history(findings: tuple[Finding, ...]) -> Any:
+def _history(findings: tuple[Finding, ...]) -> HistoryWord:
     found = _only(findings, "uses-history")
     if found.status == "warn":
         return "ignored" if found.reason == "ignored" else "mostly-ignored"
@@ -81,7 +93,9 @@ def _promising(findings: tuple[Finding, ...]) -> tuple[str, ...]:
     return tuple(layer for layer in _passing(findings, "attention-matters") if layer in patterned)
 
 
-def _attention(evidence: Evidence, findings: tuple[Finding, ...], believed: tuple[str, ...], *, decisive: bool) -> Any:
+def _attention(
+    evidence: Evidence, findings: tuple[Finding, ...], believed: tuple[str, ...], *, decisive: bool
+) -> AttentionWord:
     if believed:
         return "carries-answer" if decisive and worst_status(findings, "beats-baseline") != "fail" else "believed"
     if promising := _promising(findings):
@@ -96,7 +110,7 @@ def _attention(evidence: Evidence, findings: tuple[Finding, ...], believed: tupl
     return "untested" if unread or any(studied.entropy is not None for studied in evidence.attention) else "absent"
 
 
-def _gradients(evidence: Evidence, findings: tuple[Finding, ...]) -> Any:
+def _gradients(evidence: Evidence, findings: tuple[Finding, ...]) -> GradientWord:
     statuses = {worst_status(findings, "ig-complete"), worst_status(findings, "depends-on-weights")}
     if "fail" in statuses:
         return "failed"
@@ -107,7 +121,7 @@ def _gradients(evidence: Evidence, findings: tuple[Finding, ...]) -> Any:
     return "disputed" if worst_status(findings, "methods-agree") == "warn" else "passed"
 
 
-def _selection(judgement: Judgement, findings: tuple[Finding, ...]) -> Any:
+def _selection(judgement: Judgement, findings: tuple[Finding, ...]) -> SelectionWord:
     status = worst_status(findings, "vsn-agrees")
     if any((f.check, f.status, f.reason) == ("vsn-agrees", "warn", None) for f in findings):
         return "misordered"

@@ -16,7 +16,8 @@ def selection_agrees(evidence: Evidence, judgement: Judgement) -> Findings:
         yield rule.skip("selection-unread" if unread else lacking(evidence, "no-selection", "attention"))
     for stream, agreement in judgement.selection.agreement.items():
         share = agreement.agreeing / agreement.pairs if agreement.pairs else None
-        misstated = set(evidence.names(stream)) & {*judgement.selection.understated, *judgement.selection.overstated}
+        flagged = (*judgement.selection.understated, *judgement.selection.overstated)
+        misstated = [name for name in flagged if evidence.weights[name].stream == stream]
         if misstated and (share is None or share >= least):
             yield rule.judge(False, len(misstated), 0, stream, "misstated")
         elif share is not None:

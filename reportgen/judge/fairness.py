@@ -89,10 +89,10 @@ def drift(evidence: Evidence, judgement: Judgement) -> Findings:
     if rows is None or not evidence.data.counts.enough:
         yield rule.skip("no-train" if rows is None else "too-few-windows")
         return
-    owners = {member: group.name for group in evidence.effects.groups for member in group.members}
-    shifts: dict[str, list[float]] = {owners.get(row.feature, row.feature): [] for row in rows}
+    owner = evidence.effects.owner
+    shifts: dict[str, list[float]] = {owner(row.feature): [] for row in rows}
     for row in rows:
         if row.reference != "unseen-season":
-            shifts[owners.get(row.feature, row.feature)].append(max(row.distance - row.noise, 0))
+            shifts[owner(row.feature)].append(max(row.distance - row.noise, 0))
     for driver, found in shifts.items():
         yield rule.judge(max(found) < most, max(found), most, driver) if found else rule.skip("unseen-season", driver)

@@ -5,10 +5,13 @@ from itertools import permutations
 
 import numpy as np
 
+from reportgen.judge.behaviour import flag_behaviour, unusual_periods
 from reportgen.judge.faithfulness import is_faithful
+from reportgen.judge.reruns import flag_reruns
+from reportgen.judge.tiers import rate
 from reportgen.results import Evidence, thresholds
 from reportgen.results.attention import Attention
-from reportgen.results.common import TIERS, Effect, Stream
+from reportgen.results.common import Effect, Stream
 from reportgen.results.contrast import Contrast
 from reportgen.results.judgement import (
     Agreement,
@@ -21,35 +24,27 @@ from reportgen.results.judgement import (
     SelectionFlags,
     Swing,
 )
-from reportgen.results.thresholds import Thresholds
 
 
 def flag(evidence: Evidence) -> Judgement:
     limits, effects = evidence.config.thresholds, evidence.effects
-    ratings = {d.name: _rate(d.effect, limits) for d in (*effects.features, *effects.groups) if d.effect}
+    ratings = {d.name: rate(d.effect.share, limits) for d in (*effects.features, *effects.groups) if d.effect}
+    layers = {studied.layer.name: _layer(evidence, studied) for studied in evidence.attention}
     return Judgement(
         ratings=ratings,
-        layers={studied.layer.name: _layer(evidence, studied) for studied in evidence.attention},
+        layers=layers,
         selection=_selection(evidence, ratings),
         swings=tuple(_swings(evidence)),
         contrast=_contrast(evidence, evidence.contrast) if evidence.contrast else None,
         dissent=_dissent(evidence),
+        behaviour=flag_behaviour(evidence),
+        reruns=flag_reruns(evidence, layers),
+        unusual=unusual_periods(evidence, layers),
     )
 
 
 def reaches(effect: Effect | None, share: float) -> bool:
     return bool(effect and effect.share and effect.share.value >= share)
-
-
-def _rate(effect: Effect, limits: Thresholds) -> Rating:
-    if effect.share is None:
-        return Rating("low", ("low",))
-
-    def rank(share: float) -> int:
-        return (share < limits.high_tier) + (share < limits.matters)
-
-    low, high = effect.share.bounds()
-    return Rating(TIERS[rank(effect.share.value)], TIERS[rank(high) : rank(low) + 1])
 
 
 def _layer(evidence: Evidence, studied: Attention) -> LayerFlags:
@@ -69,7 +64,7 @@ def _layer(evidence: Evidence, studied: Attention) -> LayerFlags:
 
 
 def _selection(evidence: Evidence, ratings: dict[str, Rating]) -> SelectionFlags:
-    drivers = {driver.name: driver for driver in evidence.effects.features}
+    drivers = {driver.name: driver for driver in evidence.effects.drivers()}
 
     def outweighs(first: str, second: str) -> bool:
         """Only such pairs can judge the weights: the order of near-equal or idle features is noise."""
@@ -83,16 +78,18 @@ def _selection(evidence: Evidence, ratings: dict[str, Rating]) -> SelectionFlags
         twofold = larger.shift.value >= thresholds.CLEARLY_LARGER * smaller.shift.value
         return twofold and larger.shift.bounds()[0] > smaller.shift.bounds()[1]
 
-    weights, agreement = evidence.selection.weights, dict[Stream, Agreement]()
+    weights, agreement = [w for name, w in evidence.weights.items() if name in drivers], dict[Stream, Agreement]()
     for stream in dict.fromkeys(weight.stream for weight in weights):
         pairs = permutations((weight for weight in weights if weight.stream == stream), 2)
-        ordered = [first.mean > second.mean for first, second in pairs if outweighs(first.feature, second.feature)]
+        # A large group has a large sum anyway, so its weight for each column may also put it in order.
+        ordered = [
+            first.mean > second.mean or first.mean / first.even > second.mean / second.even
+            for first, second in pairs
+            if outweighs(first.feature, second.feature)
+        ]
         agreement[stream] = Agreement(len(ordered), sum(ordered))
     tested = [(w.feature, w.mean / w.even, ratings[w.feature].possible) for w in weights if w.feature in ratings]
     uneven = thresholds.UNEVEN_WEIGHT
-    # A member of a group that moves together has no effect of its own to hold its weight against.
-    apart = {member for group in evidence.effects.groups if group.found for member in group.members}
-    tested = [row for row in tested if row[0] not in apart]
     return SelectionFlags(
         agreement=agreement,
         understated=tuple(name for name, ratio, tiers in tested if tiers == ("high",) and ratio < 1 / uneven),
@@ -137,7 +134,7 @@ def _dissent(evidence: Evidence) -> Dissent | None:
     shares, top_tier = evidence.summary.shares, evidence.config.thresholds.top_tier
     if not shares:
         return None
-    swapped = {d.name: d.effect.shift.value for d in evidence.effects.features if d.effect and not d.between}
+    swapped = {d.name: d.effect.shift.value for d in evidence.effects.drivers() if d.effect and not d.between}
     for name, size in swapped.items():
         if name not in shares["permutation"] and size >= top_tier * max(swapped.values()):
             return Dissent(name, "permutation", "saliency", 0.0)

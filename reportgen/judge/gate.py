@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from reportgen.errors import InputError, suggest
 from reportgen.results.findings import CHECKS, Check, Finding, Status, worst_status
 
+OUTCOMES = ("worse", "mixed", "same", "unknown")
 LEVELS = {"warn": ("fail", "warn"), "fail": ("fail",)}
 
 
@@ -13,6 +14,13 @@ def read_gate(words: Iterable[str]) -> set[str]:
     gate, known = {word.strip().lower().replace("_", "-") for word in words}, (*LEVELS, *CHECKS)
     for word in sorted(gate.difference(known)):
         raise InputError(f"--fail-on takes warn, fail or the name of a check, not {word!r}. {suggest(word, known)}")
+    return gate
+
+
+def read_comparison_gate(words: Iterable[str]) -> set[str]:
+    gate = {word.strip().lower() for word in words}
+    for word in sorted(gate.difference(OUTCOMES)):
+        raise InputError(f"For a comparison, --fail-on takes a verdict, not {word!r}. {suggest(word, OUTCOMES)}")
     return gate
 
 

@@ -1,6 +1,6 @@
 """From the evidence to the results: flags, then findings, then the conclusion and the verdict."""
 
-from reportgen.judge import attention, drivers, explanations, failures, fairness, quality
+from reportgen.judge import attention, drivers, explanations, failures, fairness, quality, reruns
 from reportgen.judge.conclusion import concluded
 from reportgen.judge.flags import flag
 from reportgen.results import Evidence, Results
@@ -30,6 +30,7 @@ CHECKS = (
     explanations.methods_agree,
     explanations.complete,
     explanations.depends_on_weights,
+    reruns.stable_across_runs,
 )
 
 

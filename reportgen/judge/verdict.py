@@ -14,6 +14,7 @@ PICTURES: dict[Check, Picture] = {
     "methods-agree": "gradients",
     "ig-complete": "gradients",
     "depends-on-weights": "gradients",
+    "stable-across-runs": "drivers",
 }
 MAP_CHECKS: tuple[Check, ...] = ("attention-has-pattern", "attention-matters", "attention-faithful")
 DISBELIEVED = ("misleading", "not-shown", "idle")

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.measure.maps import MapTotals
 from reportgen.measure.quarters import Quarters
 from reportgen.plan.plan import Plan
-from reportgen.probe.capabilities import Probe
+from reportgen.probe.capabilities import Captured, Probe
 from reportgen.progress import Progress
 from reportgen.results.common import Array, Stream, record
 
@@ -27,13 +27,20 @@ class Readings:
     selection: dict[Stream, Array]  # (windows, features), averaged over time
     selection_shapes: dict[Stream, tuple[int, ...]]
     quarters: QuarterMaps | None
+    profiles: dict[int, dict[str, Array]]  # by told window, and layer whose keys are past steps: (heads, keys)
 
 
-NOTHING_READ = Readings([], [], {}, {}, None)
+NOTHING_READ = Readings([], [], {}, {}, None, {})
 
 
 def read_tensors(
-    plan: Plan, probe: Probe, main: int | None, quarters: Quarters | None, example: int, progress: Progress
+    plan: Plan,
+    probe: Probe,
+    main: int | None,
+    quarters: Quarters | None,
+    example: int,
+    told: list[int],
+    progress: Progress,
 ) -> Readings:
     if not (capture := probe.capture):
         return NOTHING_READ
@@ -57,4 +64,10 @@ def read_tensors(
         selection={stream: np.concatenate(parts) for stream, parts in selection.items()},
         selection_shapes={stream: weights.shape[1:] for stream, weights in shown.selection.items()},
         quarters=QuarterMaps(high, contrasts) if main is not None and quarters else None,
+        profiles={row: _profiles(probe, capture(plan.windows.take(np.array([row])))) for row in told},
     )
+
+
+def _profiles(probe: Probe, window: Captured) -> dict[str, Array]:
+    pairs = zip(probe.layers, window.attention, strict=True)
+    return {layer.name: scores[0].mean(axis=1) for layer, scores in pairs if layer.key_lags}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.measure.responses import forecasts_under
+from reportgen.measure.altered import forecasts_under
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Probe
 from reportgen.probe.changes import Edit

@@ -26,7 +26,7 @@ def measure_gates(plan: Plan, probe: Probe, progress: Progress) -> list[Gated]:
         changes += [Gate(n), Graft(n), *(Graft(n, head) for head in range(layer.heads))]
     if not changes or not (gate := probe.gate):
         return []
-    swaps = plan.swaps.first(len(plan.rows))
+    swaps = plan.swaps.take(slice(len(plan.rows)))
 
     def vary(batch: Inputs, place: slice) -> Variants:
         return gate(batch, plan.windows.take(swaps.donors[place]), changes)

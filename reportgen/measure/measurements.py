@@ -3,24 +3,26 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from reportgen.measure.behaviour import Conduct, measure_behaviour
 from reportgen.measure.capture import NOTHING_READ, Readings, read_tensors
+from reportgen.measure.departures import Distances, measure_distances
 from reportgen.measure.directions import measure_rises
 from reportgen.measure.forecasts import Forecasts, measure_forecasts
 from reportgen.measure.gates import Gated, choose_main_layer, measure_gates
 from reportgen.measure.integrated import Attributions, measure_attributions
 from reportgen.measure.pointing import Pointed, measure_pointing
 from reportgen.measure.quarters import Quarters, split_quarters
-from reportgen.measure.responses import measure_responses
+from reportgen.measure.ranking import Ranking
 from reportgen.measure.saliency import Slopes, measure_random_similarity, measure_slopes
 from reportgen.measure.shifts import Shift
-from reportgen.measure.swaps import Part, measure_swaps
+from reportgen.measure.stories import Told, measure_stories
+from reportgen.measure.swaps import Part, every_part, measure_swaps
 from reportgen.measure.training_error import TrainingErrors, measure_training_errors
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Probe, failure
 from reportgen.progress import Progress, silent
 from reportgen.results.common import Array, record
 from reportgen.results.gaps import Capability, Gap
-from reportgen.results.integrated import Response
 from reportgen.results.model import Model
 
 T = TypeVar("T")
@@ -33,7 +35,9 @@ class Measurements:
     largest_change: float  # in the model's units
     forecasts: Forecasts
     swaps: dict[Part, Shift]
-    responses: tuple[Response, ...]
+    conduct: Conduct
+    told: list[Told]
+    distances: Distances | None
     rises: dict[str, Array]
     training_errors: TrainingErrors | None
     gated: list[Gated]
@@ -61,17 +65,25 @@ def measure(plan: Plan, probe: Probe, progress: Progress = silent) -> Measuremen
             return otherwise
 
     forecasts = measure_forecasts(plan, probe, progress)
-    swaps = measure_swaps(plan, probe, progress)
+    swaps = measure_swaps(plan, probe, progress, every_part(plan))
+    ranking = Ranking(plan, forecasts, swaps)
+    conduct = measure_behaviour(plan, probe, forecasts, ranking, progress)
+    told = list(measure_stories(plan, probe, forecasts, ranking, progress))
     quarters = split_quarters(plan, forecasts)
 
     gated: list[Gated] = attempt("gates", probe.gate, lambda: measure_gates(plan, probe, progress), [])
     main, example = choose_main_layer(probe, gated), forecasts.examples["typical"]
     readings = attempt(
-        "attention", probe.capture, lambda: read_tensors(plan, probe, main, quarters, example, progress), NOTHING_READ
+        "attention",
+        probe.capture,
+        lambda: read_tensors(plan, probe, main, quarters, example, [story.row for story in told], progress),
+        NOTHING_READ,
     )
     pointed: list[Pointed] = []
+    distances = None
     if gated:
         pointed = attempt("gates", True, lambda: measure_pointing(plan, probe, readings.maps, gated, progress), [])
+        distances = attempt("gates", True, lambda: measure_distances(plan, probe, readings.maps), None)
 
     slopes = attempt("gradients", probe.gradient, lambda: measure_slopes(plan, probe, swaps, progress), None)
     similarity: tuple[float, ...] = ()
@@ -88,7 +100,9 @@ def measure(plan: Plan, probe: Probe, progress: Progress = silent) -> Measuremen
         largest_change=probe.largest_change,
         forecasts=forecasts,
         swaps=swaps,
-        responses=measure_responses(plan, probe, _ungrouped_by_effect(plan, probe, swaps)),
+        conduct=conduct,
+        told=told,
+        distances=distances,
         rises=measure_rises(plan, probe),
         training_errors=measure_training_errors(plan, probe),
         gated=gated,
@@ -101,13 +115,3 @@ def measure(plan: Plan, probe: Probe, progress: Progress = silent) -> Measuremen
         attributions=attributions,
         gaps=gaps,
     )
-
-
-def _ungrouped_by_effect(plan: Plan, probe: Probe, swaps: dict[Part, Shift]) -> list[str]:
-    """Groups get no curve: moving one member of a one-hot or sin/cos pair makes inputs that cannot occur."""
-    grouped = {member for members in plan.groups.values() for member in members}
-    shifts = {name: swaps.get(Part((name,))) for name in plan.columns if name not in grouped}
-    sizes = {
-        name: size for name, shift in shifts.items() if shift and (size := probe.layout.explained(shift.size).mean())
-    }
-    return sorted(sizes, key=lambda name: -sizes[name])

@@ -43,7 +43,7 @@ def measure_pointing(
         return [_profile(captured, *head) for head in heads]
 
     profiles = [np.concatenate(parts) for parts in zip(*probe.in_batches(work, len(plan.rows)), strict=True)]
-    swaps, edits, ratios = plan.swaps.first(len(plan.rows)), [], []
+    swaps, edits, ratios = plan.swaps.take(slice(len(plan.rows))), [], []
     for (n, _), profile in zip(heads, profiles, strict=True):
         count, steps = max(round(SWAPPED * profile.shape[1]), 1), -np.array(_lags(plan, probe.layers[n]))
         ranked = np.argsort(profile, axis=1, kind="stable")

@@ -1,70 +1,75 @@
-"""Section 10: how the forecast responds as one feature moves across its usual range."""
+"""How the forecast responds as one driver, or two, move across their positions; and to a flag being on."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
-from reportgen.measure.shifts import Vary, with_edits
+from reportgen.measure.altered import forecast_altered
+from reportgen.measure.forecasts import Forecasts
+from reportgen.plan.dials import Dial
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import stratified
 from reportgen.probe.capabilities import Probe
-from reportgen.probe.changes import Edit
-from reportgen.results.common import Array, Stream
-from reportgen.results.integrated import Response
+from reportgen.results.behaviour import Flag
+from reportgen.results.common import Array, Inputs
+from reportgen.results.privacy import SEVERAL
 
-CURVES = 4
-POINTS = 7
-WINDOWS = 128
-
-
-def measure_responses(plan: Plan, probe: Probe, candidates: Iterable[str]) -> tuple[Response, ...]:
-    """For the first of the candidate features that can be moved."""
-    grids = dict(islice(((name, grid) for name in candidates if len(grid := _grid(plan, name)) > 1), CURVES))
-    if not grids:
-        return ()
-    rows = stratified(len(plan.rows), WINDOWS, plan.rng("responses"))
-    edits = [_set_level(*plan.columns[name], level) for name, grid in grids.items() for level in grid]
-    means = forecasts_under(plan, probe, edits, rows).mean(axis=1)
-    curves = np.split(means, np.cumsum([len(grid) for grid in grids.values()])[:-1])
-    return tuple(
-        Response(name, plan.config.units_of(name).real(grid), curve)
-        for (name, grid), curve in zip(grids.items(), curves, strict=True)
-    )
+TRIALS = 768  # of one curve
+FEWEST_WINDOWS, MOST_WINDOWS = 24, 64
+FLAG_WINDOWS = 128
 
 
-def forecasts_under(plan: Plan, probe: Probe, edits: list[Edit], rows: Array) -> Array:
-    """(edits, windows, horizon): the explained forecast of some audited windows, in real units."""
+def sweep(plan: Plan, probe: Probe, dials: Sequence[Dial]) -> Array | None:
+    """(each dial's positions..., windows, horizon). None if the model cannot forecast some of them."""
+    turns = [dial.turns for dial in dials]
+    wanted = int(np.clip(TRIALS // prod(turns), FEWEST_WINDOWS, MOST_WINDOWS))
+    windows = plan.rows[stratified(len(plan.rows), wanted, plan.rng("responses"))]
+    *settings, places = np.indices((*turns, len(windows))).reshape(len(dials) + 1, -1)
+    rows = windows[places]
 
-    def run(vary: Vary) -> Array:
-        found = np.empty((len(edits), len(rows), plan.horizon))
+    def alter(inputs: Inputs, place: slice) -> None:
+        padded = {stream: (inputs[stream] == value).all(axis=-1) for stream, value in probe.model.padding.items()}
+        for dial, own in zip(dials, settings, strict=True):
+            dial.turn(inputs, rows[place], own[place])
+        for stream, steps in padded.items():
+            inputs[stream][steps] = probe.model.padding[stream]
 
-        def work(place: slice) -> None:
-            for n, forecast in vary(plan.pick(rows[place]), place)[1]:
-                found[n, place] = plan.scale.real(probe.layout.explained(forecast), plan.rows[rows[place]])
-
-        list(probe.in_batches(work, len(rows)))
-        return found
-
-    return with_edits(probe, edits, run)
-
-
-def _grid(plan: Plan, name: str) -> Array:
-    stream, column = plan.columns[name]
-    values = plan.audited[stream][..., column].astype("f8")
-    if name not in plan.between and 2 * plan.features[list(plan.columns).index(name)].deviation < values.std():
-        return np.empty(0)  # it differs mostly between series, so a curve would show their sizes
-    if len(levels := np.unique(values)) <= POINTS:
-        return levels[:0] if stream == "dynamic" else levels  # a past of flags cannot be shifted
-    return np.unique(
-        np.quantile(values.mean(axis=1) if stream == "dynamic" else values, np.linspace(0.05, 0.95, POINTS))
-    )
+    found = forecast_altered(plan, probe, rows, alter).reshape(*turns, len(windows), plan.horizon)
+    for axis, dial in enumerate(dials):
+        found = np.moveaxis(dial.by_position(np.moveaxis(found, axis, -3), windows), -3, axis)
+    return found if np.isfinite(found).all() else None
 
 
-def _set_level(stream: Stream, column: int, level: float) -> Edit:
-    def overwrite(_: Stream, batch: Array, place: slice) -> None:
-        values = batch[..., column]
-        # The past keeps its shape and moves as a whole: a flat past is one the model has never seen.
-        values[...] = values - values.mean(axis=1, keepdims=True) + level if stream == "dynamic" else level
+def measure_flags(plan: Plan, probe: Probe, forecasts: Forecasts) -> dict[str, Flag]:
+    """From all usable windows, since the audited ones may hardly hold a rare flag."""
+    found = {
+        name: _flag(plan, probe, forecasts, name, levels) for name in plan.columns if (levels := _off_on(plan, name))
+    }
+    return {name: flag for name, flag in found.items() if flag}
 
-    return Edit({stream: [column]}, overwrite)
+
+def _off_on(plan: Plan, name: str) -> tuple[float, float] | None:
+    """A flag's two values: 0 and 1, or what standardising makes of them."""
+    levels = plan.levels_of(name)
+    if levels is None or len(levels) != 2:
+        return None
+    is_flag = levels[0] <= 0 < levels[1] or np.allclose(plan.config.units_of(name).real(levels), (0, 1), atol=1e-4)
+    return (float(levels[0]), float(levels[1])) if is_flag else None
+
+
+def _flag(plan: Plan, probe: Probe, forecasts: Forecasts, name: str, levels: tuple[float, float]) -> Flag | None:
+    (stream, column), ahead = plan.columns[name], plan.is_known_ahead(name)
+    on = (plan.at_each_step(name) if ahead else plan.values_of(name).reshape(len(plan.windows), -1)) == levels[1]
+    having = plan.timeline.order[on.any(axis=1)[plan.timeline.order]]
+    if len(having) < (1 if plan.config.include_windows else SEVERAL):
+        return None
+    grouped = name not in plan.drivers  # a group's response says more, so its members get a smaller sample
+    rows = having[stratified(len(having), FLAG_WINDOWS // 4 if grouped else FLAG_WINDOWS, plan.rng("flags"))]
+
+    def switch_off(inputs: Inputs, _: slice) -> None:
+        inputs[stream][..., column] = levels[0]
+
+    moves = forecasts.point[rows] - forecast_altered(plan, probe, rows, switch_off)
+    effect = float(moves[on[rows]].mean() if ahead else moves.mean())
+    return Flag(effect, float(on.mean()), len(rows)) if np.isfinite(effect) else None

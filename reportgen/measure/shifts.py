@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Shift:
     size_by_step: Array  # (horizon, ...) means over the trials
     square_by_step: Array
     harm_by_step: Array | None
+    widening: Array  # (trials,) mean |change in the width of the explained output's range|
 
 
 def with_edits(probe: Probe, edits: Sequence[Edit], run: Callable[[Vary], R]) -> R:
@@ -54,24 +55,26 @@ def measure_shifts(
     rows, swaps = (trials.receivers, trials) if isinstance(trials, Swaps) else (trials, None)
     target = plan.windows.target
 
-    def work(place: slice) -> tuple[slice, Array, Array]:
+    def work(place: slice) -> tuple[Any, ...]:
         usable = plan.rows[rows[place]]
         base, variants = vary(plan.pick(rows[place]), place)
         before = plan.scale.real(base, usable)
         errors = 0.0 if target is None else before - plan.scale.real(target[usable], usable)[:, :, None]
-        by_trial, by_step = {}, {}
+        by_trial, by_step, widening = {}, {}, {}
         for n, forecast in variants:
             change = plan.scale.real(forecast, usable) - before
             size, harm = np.abs(change), np.abs(errors + change) - np.abs(errors)
             by_trial[n] = size.mean(axis=1), harm.mean(axis=1)
             by_step[n] = size.sum(axis=0), np.square(size).sum(axis=0), harm.sum(axis=0)
+            widening[n] = np.abs(probe.layout.width(change[..., probe.layout.output_index])).mean(axis=1)
         order = sorted(by_trial)
-        return place, np.array([by_trial[n] for n in order]), np.array([by_step[n] for n in order])
+        return place, *(np.array([found[n] for n in order]) for found in (by_trial, by_step, widening))
 
-    parts = []
+    parts, widenings = [], []
     totals: Array = np.zeros(1)
-    for place, by_trial, by_step in probe.in_batches(work, len(rows)):
+    for place, by_trial, by_step, widening in probe.in_batches(work, len(rows)):
         parts.append(by_trial)
+        widenings.append(widening)
         totals = totals + by_step / len(rows)
         progress(stage, place.stop / len(rows))
     if not np.isfinite(totals).all():
@@ -79,6 +82,10 @@ def measure_shifts(
 
     known = target is not None
     return [
-        Shift(rows, swaps, size, harm if known else None, step_size, step_square, step_harm if known else None)
-        for (size, harm), (step_size, step_square, step_harm) in zip(np.concatenate(parts, axis=2), totals, strict=True)
+        Shift(
+            rows, swaps, size, harm if known else None, step_size, step_square, step_harm if known else None, widening
+        )
+        for (size, harm), (step_size, step_square, step_harm), widening in zip(
+            np.concatenate(parts, axis=2), totals, np.hstack(widenings), strict=True
+        )
     ]

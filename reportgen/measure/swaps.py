@@ -40,23 +40,26 @@ def is_between(plan: Plan, part: Part) -> bool:
     )
 
 
-def measure_swaps(plan: Plan, probe: Probe, progress: Progress) -> dict[Part, Shift]:
-    """A part that no swap would change is left out."""
+def every_part(plan: Plan) -> list[Part]:
     wholes = [*((name,) for name in plan.columns), *plan.groups.values(), *plan.windows.names.values()]
-    parts = [*(Part(members) for members in wholes if members), *stretches_of_past(plan)]
+    return [*(Part(members) for members in wholes if members), *stretches_of_past(plan)]
+
+
+def measure_swaps(plan: Plan, probe: Probe, progress: Progress, parts: list[Part]) -> dict[Part, Shift]:
+    """A part that no swap would change is left out."""
     shifts: dict[Part, Shift] = {}
     for between, swaps, stage in (
         (False, plan.swaps, "Swapping inputs"),
         (True, plan.swaps_between, "Swapping series"),
     ):
         edits = {
-            part: edit for part in parts if is_between(plan, part) == between and (edit := _swap(plan, part, swaps))
+            part: edit for part in parts if is_between(plan, part) == between and (edit := swap_edit(plan, part, swaps))
         }
         shifts |= zip(edits, measure_edits(plan, probe, list(edits.values()), swaps, stage, progress), strict=True)
     return shifts
 
 
-def _swap(plan: Plan, part: Part, swaps: Swaps) -> Edit | None:
+def swap_edit(plan: Plan, part: Part, swaps: Swaps) -> Edit | None:
     columns: dict[Stream, list[int]] = {}
     for name in part.members:
         stream, column = plan.columns[name]

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.archive import container
 from reportgen.errors import InputError, listed
 from reportgen.output import files, json_keys, mail, pdf
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
+
+if TYPE_CHECKING:
+    from reportgen.figures.gallery import Picture
 
 FORMATS = (".html", ".pdf", ".json", ".zip", ".eml")
 COMPARISON_FORMATS = FORMATS[:3]
@@ -29,9 +33,9 @@ def encode_files(document: Results | Comparison, paths: Sequence[Path], figures:
     edition = Edition(document)
     contents = {path: edition.encode(path.suffix.lower()) for path in paths}
     if figures:
-        for name, png in edition.figures.items():
+        for name, picture in edition.figures.items():
             files.check_writable(path := figures / f"{name}.png", figures)
-            contents[path] = png
+            contents[path] = picture.png
     return contents
 
 
@@ -67,7 +71,7 @@ class Edition:
         return self.pdf if suffix == ".pdf" else html.screen_page(self.document, self.figures).encode()
 
     @cached_property
-    def figures(self) -> dict[str, bytes]:
+    def figures(self) -> dict[str, "Picture"]:
         from reportgen.figures import gallery
 
         return gallery.draw(self.document) if isinstance(self.document, Results) else {}

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping, Sequence, Sized
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
@@ -19,6 +19,10 @@ from reportgen.views.comparison import comparison_view
 from reportgen.views.labels import METHODS, STREAM_WORDS, Labels
 from reportgen.views.report import Report
 
+if TYPE_CHECKING:
+    from reportgen.figures.gallery import Picture
+
+SECTION_NUMBERS = re.compile(r"\b[Ss]ections? \d+(?:(?: and| to|,) \d+\b)*")
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # installed, or a checkout
 
@@ -41,7 +45,15 @@ def _environment() -> jinja2.Environment:
         numbers.plural,
     )
     environment.filters.update({function.__name__: function for function in filters})
-    environment.filters.update(base64=_base64, shorten=_shorten, names=_names, counted=_counted, one=_one)
+    environment.filters.update(
+        base64=_base64,
+        shorten=_shorten,
+        names=_names,
+        counted=_counted,
+        one=_one,
+        linked=_linked,
+        uncapitalised=_uncapitalised,
+    )
     environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS)
     return environment
 
@@ -68,6 +80,19 @@ def _one(items: Sized | int, singular: str, plural: str) -> str:
     return singular if (items if isinstance(items, int) else len(items)) == 1 else plural
 
 
+def _linked(words: str) -> Markup:
+    """Our own words, with each section's number leading to it."""
+
+    def link(found: re.Match[str]) -> str:
+        return re.sub(r"(?:[Ss]ections? )?(\d+)", r'<a href="#section-\1">\g<0></a>', found[0])
+
+    return Markup(SECTION_NUMBERS.sub(link, str(escape(words))))
+
+
+def _uncapitalised(words: str) -> str:
+    return words[:1].lower() + words[1:]
+
+
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
@@ -82,7 +107,7 @@ def _render(template: str, document: Results | Comparison, **more: Any) -> str:
     return printable(re.sub(r"\n\s+", "\n", page).lstrip())
 
 
-def _page(document: Results | Comparison, figures: Mapping[str, bytes], screen: bool) -> str:
+def _page(document: Results | Comparison, figures: Mapping[str, "Picture"], screen: bool) -> str:
     template = "report.html" if isinstance(document, Results) else "comparison.html"
     paper = document.config.paper if isinstance(document, Results) else document.paper
     return _render(template, document, figures=figures, screen=screen, paper=paper)
@@ -94,16 +119,21 @@ def _with_fonts(page: str, fonts: Mapping[int, bytes], kind: str) -> str:
     return page.replace("<style>", f"<style>{faces}", 1)
 
 
-def screen_page(document: Results | Comparison, figures: Mapping[str, bytes]) -> str:
+def screen_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
     page = _page(document, figures, screen=True)
     characters = "".join(sorted(set(page)))
     return _with_fonts(page, {weight: _subset(path, characters) for weight, path in typeface.FACES.items()}, "woff")
 
 
-def print_page(document: Results | Comparison, figures: Mapping[str, bytes]) -> str:
+def print_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
     """WeasyPrint makes its own subsets."""
     page = typeface.drawable(_page(document, figures, screen=False))
     return _with_fonts(page, {weight: path.read_bytes() for weight, path in typeface.FACES.items()}, "ttf")
+
+
+def front_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
+    """To show inside another page. Its links would lead nowhere."""
+    return re.sub(r"</?a\b[^>]*>", "", _render("inline.html", document, figures=figures, screen=False))
 
 
 def plain_conclusion(document: Results | Comparison) -> list[str]:

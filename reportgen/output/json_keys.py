@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.output.json_answers import answer_keys
 from reportgen.results import Results
 from reportgen.results.common import Effect, Estimate
 from reportgen.results.comparison import Comparison
@@ -57,6 +58,7 @@ def audit_keys(results: Results) -> dict[str, Any]:
                 **_measure("saliency", slope),
                 **_measure("integrated_gradients", attribution),
                 **_swap(results, driver),
+                "effect_when_on": flag.effect if (flag := results.behaviour.flags.get(feature.name)) else None,
             }
             for feature, driver, slope, attribution in features
         ],
@@ -79,6 +81,7 @@ def audit_keys(results: Results) -> dict[str, Any]:
             "max": results.integrated.worst_error,
             "gradients_per_pair": results.integrated.gradients_per_pair,
         },
+        **answer_keys(results),
         "findings": results.findings,
         "conclusion": results.conclusion,
         "gaps": results.gaps,

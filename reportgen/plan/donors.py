@@ -16,8 +16,9 @@ class Swaps:
     donors: Array  # among the usable windows
     stand_ins: Array  # the audited window that counts for the donor in an interval: itself, or the nearest
 
-    def first(self, count: int) -> "Swaps":
-        return Swaps(self.receivers[:count], self.donors[:count], self.stand_ins[:count])
+    def take(self, trials: Array | slice) -> "Swaps":
+        """In the first round, trial n is that of audited window n."""
+        return Swaps(self.receivers[trials], self.donors[trials], self.stand_ins[trials])
 
 
 def among_audited(rows: Array, rng: np.random.Generator) -> Swaps:

@@ -48,6 +48,8 @@ class Plan:
         self.found_groups = find_groups(windows, self.series, config.groups, config.thresholds.move_together)
         self.groups = config.groups | self.found_groups
 
+        grouped = {member for members in self.groups.values() for member in members}
+        self.drivers = self.groups | {name: (name,) for name in self.columns if name not in grouped}
         self.config = self._with_units_of_past()
 
         self.rows = self.timeline.order[stratified(len(windows), settings.windows, self.rng("sample"))]
@@ -73,6 +75,16 @@ class Plan:
     def is_known_ahead(self, feature: str) -> bool:
         """Whether it has a value for each forecast step."""
         return self.columns[feature][0] == "future" and self.values_of(feature).shape[1] >= self.horizon
+
+    def at_each_step(self, feature: str) -> Array:
+        """(windows, horizon) if it is known ahead, else (windows, 1): its last value."""
+        values = self.values_of(feature)
+        return values[:, -self.horizon :] if self.is_known_ahead(feature) else values.reshape(len(values), -1)[:, -1:]
+
+    def clock_moments(self) -> Array | None:
+        """The timeline's moments, on the report's clock."""
+        time = self.windows.time
+        return self.timeline.moments() if time is None else self.windows.on_the_clock(time).astype("f8")
 
     def window_means(self, feature: str) -> Array:
         return self.values_of(feature).reshape(len(self.windows), -1).mean(axis=1, dtype="f8")

@@ -29,6 +29,11 @@ class Layout:
         """The explained quantile of the explained output, from anything with those as its last two axes."""
         return values[..., self.quantile_index, self.output_index]
 
+    def width(self, values: Array) -> Array:
+        """Between the outermost quantiles, which are the last axis. Zero for a point forecast."""
+        levels = self.quantiles or (0.5,)
+        return values[..., levels.index(max(levels))] - values[..., levels.index(min(levels))]
+
 
 @record
 class Captured:

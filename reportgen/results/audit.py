@@ -1,15 +1,15 @@
 """One whole audit."""
 
-from collections.abc import Sequence
-
 from reportgen.results.attention import Attention
+from reportgen.results.behaviour import Behaviour
 from reportgen.results.capture import Capture
-from reportgen.results.common import Estimate, Feature, Stream, record
+from reportgen.results.common import Estimate, Feature, Inline, Stream, record
 from reportgen.results.conclusion import Conclusion
 from reportgen.results.config import Config, Settings
 from reportgen.results.contrast import Contrast
 from reportgen.results.data import Data
-from reportgen.results.effects import Effects
+from reportgen.results.departures import Departures
+from reportgen.results.effects import Driver, Effects
 from reportgen.results.failures import Direction, Failures
 from reportgen.results.fairness import Fairness
 from reportgen.results.findings import Finding
@@ -18,9 +18,12 @@ from reportgen.results.heads import Heads
 from reportgen.results.horizon import Horizon
 from reportgen.results.integrated import Integrated
 from reportgen.results.judgement import Judgement
+from reportgen.results.outputs import Output, Range
 from reportgen.results.provenance import Provenance
+from reportgen.results.reruns import Rerun
 from reportgen.results.saliency import Saliency
-from reportgen.results.selection import Selection
+from reportgen.results.selection import Selection, Weight
+from reportgen.results.stories import Story
 from reportgen.results.summary import Summary
 from reportgen.results.verdict import Verdict
 
@@ -52,6 +55,12 @@ class Evidence:
     integrated: Integrated
     summary: Summary
     gaps: dict[Capability, Gap]
+    behaviour: Behaviour
+    stories: tuple[Story, ...]
+    range: Range | None  # None without quantiles
+    outputs: tuple[Output, ...]
+    departures: Departures | None
+    reruns: tuple[Rerun, ...]
 
     @property
     def attention(self) -> tuple[Attention, ...]:
@@ -62,23 +71,35 @@ class Evidence:
         return next((studied for studied in self.attention if studied.layer.name == self.main_layer), None)
 
     @property
-    def scaled_saliency(self) -> list[Estimate | None]:
-        """Saliency for a change of one standard deviation, which makes features comparable."""
+    def scaled_saliency(self) -> dict[str, Estimate | None]:
+        """Of each feature and group, for a change of one standard deviation, which makes them comparable."""
         pairs = zip(self.features, self.saliency.features, strict=True)
-        return [slope.times(feature.deviation) if slope else None for feature, slope in pairs]
+        return {f.name: slope.times(f.deviation) if slope else None for f, slope in pairs} | self.saliency.groups
+
+    @property
+    def attributions(self) -> dict[str, Estimate | None]:
+        """Of each feature and group."""
+        pairs = zip(self.features, self.integrated.features, strict=True)
+        return {feature.name: attribution for feature, attribution in pairs} | self.integrated.groups
+
+    @property
+    def weights(self) -> dict[str, Weight]:
+        """Of each feature and group that has one."""
+        return {weight.feature: weight for weight in (*self.selection.weights, *self.selection.groups)}
+
+    def streams_of(self, driver: Driver) -> list[Stream]:
+        own = driver.members or (driver.name,)
+        return list(dict.fromkeys(feature.stream for feature in self.features if feature.name in own))
 
     def heads_of(self, layer: str) -> Heads:
         return next(heads for heads in self.heads if heads.layer == layer)
-
-    def without(self, scores: Sequence[Estimate | None]) -> list[str]:
-        return [feature.name for feature, score in zip(self.features, scores, strict=True) if score is None]
 
     def names(self, stream: Stream) -> list[str]:
         return [feature.name for feature in self.features if feature.stream == stream]
 
 
 @record
-class Results(Evidence):
+class Results(Evidence, Inline):
     """All that a report shows: the evidence, and what was made of it."""
 
     judgement: Judgement
@@ -86,6 +107,18 @@ class Results(Evidence):
     conclusion: Conclusion
     verdict: Verdict
     first_format: int  # the archive format of the release that made the audit, which fixes what its checks meant
+
+    def __repr__(self) -> str:
+        accuracy, statuses = self.data.accuracy, [found.status for found in self.findings]
+        error = f", mae={accuracy.mae.value:.4g}" if accuracy else ""
+        return (
+            f"<Results {self.config.title[:60]!r}: model={self.verdict.model}, explanations={self.verdict.explanations}"
+            f"{error}, windows={self.data.counts.usable}, fail={statuses.count('fail')}, warn={statuses.count('warn')}>"
+        )
+
+    def ranked(self) -> list[Driver]:
+        """What every method ranks, strongest first. Before format 3, most had no score for a group."""
+        return self.effects.drivers() if self.first_format > 2 else sorted(self.effects.features, key=Driver.standing)
 
     def finding(self, check: str, subject: str | None = None) -> Finding:
         return next(found for found in self.findings if (found.check, found.subject) == (check, subject))

@@ -1,6 +1,7 @@
 """Types that several sections share."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal, TypeVar, dataclass_transform
 
 import numpy as np
@@ -20,6 +21,14 @@ T = TypeVar("T")
 def record(cls: type[T]) -> type[T]:
     """A frozen dataclass without `==`, which arrays cannot answer with one boolean."""
     return dataclass(frozen=True, eq=False)(cls)
+
+
+class Inline:
+    """Shows its page 1 in a notebook."""
+
+    def _repr_html_(self) -> str:
+        # By name, since results depend on nothing that presents them.
+        return import_module("reportgen.output.notebook").inline(self)
 
 
 @record

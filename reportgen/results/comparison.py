@@ -2,11 +2,26 @@
 
 from typing import Literal
 
-from reportgen.results.common import Estimate, Tier, record
+from reportgen.results.common import Estimate, Inline, Tier, record
 from reportgen.results.findings import Check, Status
 from reportgen.results.provenance import Provenance
+from reportgen.results.verdict import Level
 
 Verdict = Literal["higher", "lower", "within-intervals", "same", "cannot-tell", "only-before", "only-after"]
+
+
+Outcome = Literal["better", "worse", "mixed", "same", "unknown"]
+
+
+@record
+class Pairing:
+    """The later audit less the earlier one, on the same actual values."""
+
+    mae: Estimate
+    bias: Estimate
+    blocks: int
+    lower: int  # blocks in which the error fell
+    higher: int
 
 
 @record
@@ -39,6 +54,7 @@ class FindingChange:
     subject: str | None
     before: Status | None
     after: Status | None
+    reason: str | None = None  # the later finding's
 
 
 @record
@@ -49,20 +65,31 @@ class Side:
     windows: int
     horizon: int
     provenance: Provenance
+    model: str  # its own name
+    model_verdict: Level
 
 
 @record
-class Comparison:
+class Comparison(Inline):
+    verdict: Outcome
     before: Side
     after: Side
     paper: str
+    labels: dict[str, str]
     same_model: bool
     same_data: bool
     same_quantity: bool  # output, quantile, unit and horizon agree, so errors can be compared
     other_settings: tuple[str, ...]
+    pairing: Pairing | None
     mae: Change
     bias: Change
     drivers: tuple[DriverChange, ...]
     layers: tuple[LayerChange, ...]
     findings: tuple[FindingChange, ...]  # only those that changed
     unchanged_findings: int
+    raised: tuple[Check, ...]  # checks of the model or the test that are worse in the later audit
+    cleared: tuple[Check, ...]  # and those that now pass
+    alarms: tuple[FindingChange, ...]  # every warning and failure of the later audit, beside its check's earlier worst
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}, mae {self.mae.verdict}, {len(self.findings)} findings changed>"

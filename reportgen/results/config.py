@@ -71,6 +71,7 @@ class Config:
     target: Target = field(default_factory=Target)
     names: Names = field(default_factory=Names)
     features: dict[str, Units] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # what the report calls an input; features.NAME.label
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
     expect: dict[str, Tier] = field(default_factory=dict)
     direction: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # of the forecast, as the input rises

@@ -11,7 +11,7 @@ BUILT_IN_BASELINES = (
     *("step-mean", "step-median", "series-median", "persistence", "seasonal", "last-week", "last-year"),
     *("ridge", "step-ridge", "trees"),
 )
-ExampleKind = Literal["typical", "worst", "highest"]
+ExampleKind = Literal["typical", "worst", "highest", "asked"]
 
 
 @record
@@ -73,6 +73,17 @@ class SeriesAccuracy:
 
 
 @record
+class Stretches:
+    """Means over equally many consecutive windows."""
+
+    windows: Array
+    actual: Array
+    mae: Array
+    bias: Array
+    blocks: int  # into how many nearly independent blocks they merge
+
+
+@record
 class Accuracy:
     mse: float
     mae: Estimate
@@ -84,6 +95,7 @@ class Accuracy:
     series_behind: int  # series on which the best baseline has the lower error
     wape: float | None = None  # total error over total actual size
     mase: float | None = None  # error over that of repeating the last season, or step, within the data
+    stretches: Stretches | None = None  # None if the windows are too few for intervals
 
 
 @record

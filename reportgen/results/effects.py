@@ -17,6 +17,9 @@ class Driver:
     def strength(self) -> float:
         return (self.effect.share or self.effect.shift).value if self.effect else 0.0
 
+    def standing(self) -> tuple[bool, bool, float]:
+        return not self.effect, self.between, -self.strength
+
 
 @record
 class LagBlock:
@@ -39,7 +42,11 @@ class Effects:
         """Groups and ungrouped features, strongest first; then those that tell series apart; then the untestable."""
         grouped = {member for group in self.groups for member in group.members}
         drivers = [*self.groups, *(feature for feature in self.features if feature.name not in grouped)]
-        return sorted(drivers, key=lambda driver: (not driver.effect, driver.between, -driver.strength))
+        return sorted(drivers, key=Driver.standing)
+
+    def owner(self, feature: str) -> str:
+        """The driver that a feature is, or belongs to."""
+        return next((group.name for group in self.groups if feature in group.members), feature)
 
     def named(self, name: str) -> Driver:
         return next(driver for driver in (*self.features, *self.groups) if driver.name == name)

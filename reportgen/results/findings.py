@@ -29,6 +29,7 @@ Check = Literal[
     "methods-agree",
     "ig-complete",
     "depends-on-weights",
+    "stable-across-runs",
 ]
 CHECKS: tuple[Check, ...] = get_args(Check)  # in the order in which a report lists them
 SkipReason = Literal[
@@ -53,6 +54,7 @@ SkipReason = Literal[
     "no-gradient",
     "no-weights",
     "no-expectations",
+    "no-reruns",
     "too-few-windows",
     "constant-forecast",
     "untestable",
@@ -92,6 +94,8 @@ Condition = Literal[
     "steps",
     "output",
     "misstated",
+    "opposite",
+    "unlike",
 ]
 Status = Literal["fail", "warn", "pass", "skipped"]
 STATUSES: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")

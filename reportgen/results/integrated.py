@@ -1,5 +1,7 @@
 """Section 10: integrated gradients."""
 
+from dataclasses import field
+
 from reportgen.results.common import Array, Estimate, record
 
 
@@ -15,13 +17,6 @@ class Waterfall:
 
 
 @record
-class Response:
-    feature: str
-    values: Array  # (points,) in the feature's real units
-    forecast: Array  # (points, horizon) mean over windows
-
-
-@record
 class Integrated:
     reference: Array  # (features,) the input that attributions start from, in model units
     features: tuple[Estimate | None, ...]  # in the order of Results.features; None without a gradient
@@ -30,4 +25,4 @@ class Integrated:
     worst_error: float | None
     gradients_per_pair: float
     waterfalls: tuple[Waterfall, ...]
-    responses: tuple[Response, ...]
+    groups: dict[str, Estimate | None] = field(default_factory=dict)  # the size of the members' sum

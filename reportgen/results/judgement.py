@@ -1,5 +1,6 @@
 """Every word that was drawn from the numbers. Stored, so that rendering cannot change one."""
 
+from dataclasses import field
 from typing import Literal
 
 from reportgen.results.common import Stream, Tier, record
@@ -67,6 +68,33 @@ class Dissent:
     share: float  # of the doubter's own leading feature
 
 
+Shape = Literal["flat", "rises", "falls", "valley", "peak", "wavy", "places"]
+
+
+@record
+class Reversal:
+    """A driver that raises the forecast at one step and lowers it at another."""
+
+    driver: str
+    up_step: int  # from 1
+    down_step: int
+
+
+@record
+class BehaviourFlags:
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    reversals: tuple[Reversal, ...] = ()
+    together: tuple[tuple[str, str], ...] = ()  # the pairs whose interaction matters
+    rare_flags: tuple[str, ...] = ()  # seldom on, and their effect then matters
+    decisive_flags: tuple[str, ...] = ()  # those of them whose effect is then of the high tier
+
+
+@record
+class RerunFlags:
+    ratings: tuple[dict[str, Rating], ...] = ()
+    maps_survive: dict[str, bool] = field(default_factory=dict)  # of the layers that have a pattern
+
+
 @record
 class Judgement:
     ratings: dict[str, Rating]  # of every feature and group that could be tested
@@ -75,6 +103,9 @@ class Judgement:
     swings: tuple[Swing, ...]
     contrast: ContrastFlags | None
     dissent: Dissent | None
+    behaviour: BehaviourFlags = field(default_factory=BehaviourFlags)
+    reruns: RerunFlags = field(default_factory=RerunFlags)
+    unusual: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)  # by layer: runs of `Departures`
 
     def tier(self, name: str) -> Tier | None:
         return self.ratings[name].tier if name in self.ratings else None

@@ -1,5 +1,7 @@
 """Section 7: gradient saliency."""
 
+from dataclasses import field
+
 from reportgen.results.common import Array, Estimate, record
 
 
@@ -10,3 +12,4 @@ class Saliency:
     past: Array | None  # (lookback, dynamic features) mean |gradient|, oldest step first
     random_similarity: tuple[float, ...]  # cosine to the signed gradients, for each draw of random weights
     undefined: tuple[str, ...] = ()  # features left out because their gradient is often NaN or infinite
+    groups: dict[str, Estimate | None] = field(default_factory=dict)  # the members' sum, each per standard deviation

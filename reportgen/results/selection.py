@@ -15,3 +15,4 @@ class Weight:
 @record
 class Selection:
     weights: tuple[Weight, ...]
+    groups: tuple[Weight, ...] = ()  # the members' sum, for groups within one stream

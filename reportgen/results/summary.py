@@ -5,4 +5,4 @@ from reportgen.results.common import record
 
 @record
 class Summary:
-    shares: dict[str, dict[str, float]]  # method -> feature -> score over the method's largest
+    shares: dict[str, dict[str, float]]  # method -> driver -> score over the method's largest

@@ -35,6 +35,7 @@ class Thresholds:
     move_together: float = 0.9
     carried: float = 0.02
     faithful_ratio: float = 1.5
+    run_likeness: float = 0.5
 
 
 # These define words, or allow for chance, and are the same in every audit.
@@ -56,3 +57,8 @@ MOST_WEAK_SPOTS = 12
 FAINT_RESPONSE = 0.1  # of `matters`
 LESSER_HEAD = 0.1  # of the effect of the layer's strongest head
 NEAR_MEDIAN = 0.11
+TURN = 0.15  # of a curve's range: a smaller wiggle is no change of direction
+CANCELLED = 0.25  # of a driver's effect: a mean curve with less range is flat
+RARE = 0.2  # of a flag's values
+UNUSUAL, FURTHER, VISIBLE = 4, 0.2, 0.02  # beyond the usual departure: deviations, a share of it, and a distance
+SAME_ERROR = 0.005  # of the earlier error

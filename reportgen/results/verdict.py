@@ -6,7 +6,7 @@ from reportgen.results.common import record
 from reportgen.results.findings import Check
 
 Level = Literal["clear", "caution", "stop", "unknown"]
-Picture = Literal["attention", "gradients", "weights"]
+Picture = Literal["attention", "gradients", "weights", "drivers"]
 
 
 @record

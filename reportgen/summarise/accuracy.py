@@ -11,6 +11,7 @@ from reportgen.probe.capabilities import batch_places
 from reportgen.results.common import Array
 from reportgen.results.data import Accuracy, Baseline, SeriesAccuracy
 from reportgen.results.privacy import SEVERAL
+from reportgen.summarise.paired import summarise_stretches
 from reportgen.summarise.scope import Scope
 
 LISTED_SERIES = 12
@@ -42,6 +43,7 @@ def summarise_accuracy(
         series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in series),
         wape=float(mae.mean() / size) if (size := np.abs(plan.actual).mean()) else None,
         mase=_mase(plan, mae),
+        stretches=summarise_stretches(plan, plan.actual, own.errors, scope),
     )
 
 

@@ -40,7 +40,7 @@ def summarise_data(
         history=history,
         target_spread=None if plan.actual is None else _spread_without_outliers(plan.actual, plan.rows),
         window=_real_past(plan, shown["typical"]) if shown else None,
-        examples=tuple(_example(plan, own, kind, row) for kind, row in shown.items()),
+        examples=tuple(make_example(plan, own, kind, row) for kind, row in shown.items()),
         accuracy=accuracy,
         calibration=summarise_calibration(plan, own, scope),
         rhythm=plan.rhythm,
@@ -55,7 +55,7 @@ def _spread_without_outliers(actual: Array, rows: Array) -> float:
     return mean_difference(np.where(far_out(actual), np.median(actual), actual)[rows])
 
 
-def _example(plan: Plan, own: Forecasts, kind: ExampleKind, row: int) -> Example:
+def make_example(plan: Plan, own: Forecasts, kind: ExampleKind, row: int) -> Example:
     windows, levels = plan.windows, own.layout.quantiles
     outer = [np.argmin(levels), np.argmax(levels)] if len(levels) > 1 else None
     past = plan.held_out.real_past(np.array([row]))

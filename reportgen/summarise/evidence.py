@@ -1,7 +1,10 @@
 """Every section's summary, over all the windows."""
 
+from collections.abc import Sequence
+
 from reportgen.measure.baselines import forecast_baselines
 from reportgen.measure.measurements import Measurements
+from reportgen.measure.reruns import Retrained
 from reportgen.plan.plan import Plan
 from reportgen.results import Evidence
 from reportgen.results.capture import Capture
@@ -10,20 +13,31 @@ from reportgen.results.horizon import Horizon
 from reportgen.results.provenance import Provenance
 from reportgen.summarise.accuracy import summarise_accuracy
 from reportgen.summarise.attention import summarise_attention
+from reportgen.summarise.behaviour import summarise_behaviour
 from reportgen.summarise.contrast import summarise_contrast
 from reportgen.summarise.data import summarise_data
+from reportgen.summarise.departures import summarise_departures
 from reportgen.summarise.effects import summarise_effects
 from reportgen.summarise.failures import summarise_directions, summarise_failures
 from reportgen.summarise.fairness import summarise_fairness
 from reportgen.summarise.heads import summarise_heads
 from reportgen.summarise.integrated import summarise_integrated
+from reportgen.summarise.outputs import summarise_outputs, summarise_range
+from reportgen.summarise.reruns import summarise_rerun
 from reportgen.summarise.saliency import summarise_saliency
 from reportgen.summarise.scope import Scope
 from reportgen.summarise.selection import summarise_selection
+from reportgen.summarise.stories import summarise_stories
 from reportgen.summarise.summary import summarise_methods
 
 
-def summarise(plan: Plan, measured: Measurements, history: History | None, provenance: Provenance) -> Evidence:
+def summarise(
+    plan: Plan,
+    measured: Measurements,
+    history: History | None,
+    provenance: Provenance,
+    reruns: Sequence[Retrained] = (),
+) -> Evidence:
     scope, readings, quarters = Scope(plan, measured.forecasts), measured.readings, measured.quarters
     layers = range(len(readings.maps))
     attention = [summarise_attention(measured, n, scope, private=not plan.config.include_windows) for n in layers]
@@ -61,4 +75,10 @@ def summarise(plan: Plan, measured: Measurements, history: History | None, prove
         integrated=integrated,
         summary=summarise_methods(plan, effects, saliency, integrated),
         gaps=measured.gaps,
+        behaviour=summarise_behaviour(measured.conduct, effects, scope),
+        stories=summarise_stories(plan, measured),
+        range=summarise_range(plan, measured.forecasts, measured.swaps),
+        outputs=summarise_outputs(plan, measured.forecasts, measured.swaps),
+        departures=summarise_departures(plan, measured.forecasts, measured.distances) if measured.distances else None,
+        reruns=tuple(summarise_rerun(plan, run) for run in reruns),
     )

@@ -55,7 +55,7 @@ def summarise_failures(plan: Plan, own: Forecasts, baselines: dict[str, Array], 
 
 
 def _course(plan: Plan, forecast: Array, actual: Array, naive: Array) -> Course | None:
-    if (moments := plan.timeline.moments()) is None:
+    if (moments := plan.clock_moments()) is None:
         return None
     distinct, ranks = np.unique(moments, return_inverse=True)
     points = min(COURSE_POINTS, len(distinct), len(moments) // SEVERAL)

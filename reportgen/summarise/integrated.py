@@ -15,7 +15,7 @@ from reportgen.summarise.scope import Scope
 def summarise_integrated(plan: Plan, measured: Measurements, effects: Effects, scope: Scope) -> Integrated:
     found, reference = measured.attributions, reference_input(plan)
     if found is None or measured.slopes is None:
-        return Integrated(reference, (None,) * len(plan.features), None, None, None, 0.0, (), measured.responses)
+        return Integrated(reference, (None,) * len(plan.features), None, None, None, 0.0, ())
     measurable = measured.slopes.measurable
     return Integrated(
         reference=reference,
@@ -25,7 +25,7 @@ def summarise_integrated(plan: Plan, measured: Measurements, effects: Effects, s
         worst_error=float(found.errors.max()),
         gradients_per_pair=found.gradients_taken / len(plan.pairs),
         waterfalls=tuple(_waterfall(plan, n, one, measurable, effects) for n, one in enumerate(found.examples)),
-        responses=measured.responses,
+        groups=scope.group_means(found.by_pair, measurable),
     )
 
 

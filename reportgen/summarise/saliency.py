@@ -18,6 +18,7 @@ def summarise_saliency(plan: Plan, measured: Measurements, scope: Scope) -> Sali
         past=measurable_past(plan, slopes.past, slopes.measurable),
         random_similarity=measured.random_similarity,
         undefined=tuple(name for name, often in zip(plan.columns, slopes.undefined, strict=True) if often),
+        groups=scope.group_means(slopes.by_pair * [f.deviation for f in plan.features], slopes.measurable),
     )
 
 

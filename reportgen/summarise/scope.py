@@ -13,6 +13,31 @@ from reportgen.summarise.bootstrap import Bootstrap
 SPREAD_WINDOWS = 512  # of one series
 
 
+class Spreads:
+    """How much two windows' values typically differ: within a series, and between any two."""
+
+    def __init__(self, plan: Plan, values: Array, rounding: float = 0, chosen: Array | slice = slice(None)) -> None:
+        """`values` is (usable windows, horizon), and `chosen` picks among the audited ones."""
+
+        def spread(rows: Array) -> float:
+            return found if (found := mean_difference(values[rows])) > rounding else 0.0
+
+        self._chosen = chosen
+        self.within = self.between = spread(plan.rows[chosen])
+        self._by_window = np.full(len(plan.rows), self.within)
+        if plan.series.several:
+            codes, back = np.unique(plan.series.codes[plan.rows], return_inverse=True)
+            samples = (own[evenly(len(own), SPREAD_WINDOWS)] for own in map(plan.series.rows, codes))
+            self._by_window = np.array([spread(sample) for sample in samples])[back]
+            self.within = float(self._by_window[chosen].mean())
+
+    def over_own(self, values: Array, rows: Array | slice = slice(None), *, between: bool = False) -> Array:
+        """`values` are of those audited windows. A series whose values never vary is left out."""
+        spreads = np.full_like(self._by_window, self.between) if between else self._by_window
+        varying = spreads > 0
+        return values / np.where(varying, spreads * varying[self._chosen].mean().clip(1e-9), np.inf)[rows]
+
+
 class Scope:
     def __init__(self, plan: Plan, forecasts: Forecasts, chosen: Array | None = None) -> None:
         """`chosen` is a mask over the usable windows. It must leave some audited ones."""
@@ -24,19 +49,8 @@ class Scope:
         self._over_usable = Bootstrap(self.blocks[self._usable], plan.rng("usable"))
         self._over_audited = Bootstrap(self.blocks[rows], plan.rng("audited"))
         self.block_count, self.enough = self._over_audited.count, self._over_audited.enough
-        self.spread = self.spread_between = mean_difference(forecasts.point[rows])
-        self._spreads = np.full(len(plan.rows), self.spread)
-        if plan.series.several:
-            codes, back = np.unique(plan.series.codes[plan.rows], return_inverse=True)
-            samples = (own[evenly(len(own), SPREAD_WINDOWS)] for own in map(plan.series.rows, codes))
-            self._spreads = np.array([mean_difference(forecasts.point[sample]) for sample in samples])[back]
-            self.spread = float(self._spreads[self._audited].mean())
-
-    def over_own_spread(self, values: Array, rows: Array | slice = slice(None), *, between: bool = False) -> Array:
-        """`values` are of those audited windows. A series whose forecast never varies is left out."""
-        spreads = np.full_like(self._spreads, self.spread_between) if between else self._spreads
-        varying = spreads > 0
-        return values / np.where(varying, spreads * varying[self._audited].mean().clip(1e-9), np.inf)[rows]
+        spreads = Spreads(plan, forecasts.point, chosen=self._audited)
+        self.spread, self.spread_between, self.over_own_spread = spreads.within, spreads.between, spreads.over_own
 
     def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
         """`values` has one number for each usable window."""
@@ -48,6 +62,18 @@ class Scope:
     def audited_mean(self, values: Array, floor: float = -np.inf) -> Estimate:
         """`values` has one number for each audited window."""
         return self._over_audited.mean(values[self._audited], floor)
+
+    def sample_mean(self, values: Array, rows: Array, floor: float = -np.inf) -> Estimate:
+        """`values` has one number for each of those audited windows."""
+        return Bootstrap(self.blocks[self._plan.rows[rows]], self._plan.rng("audited")).mean(values, floor)
+
+    def group_means(self, by_pair: Array, measurable: Array) -> dict[str, Estimate | None]:
+        """As `pair_means`, of the sum over each group's members that have a gradient."""
+        names = np.array(list(self._plan.columns))
+        if not (groups := self._plan.groups):
+            return {}
+        members = np.column_stack([np.isin(names, own) & measurable for own in groups.values()])
+        return dict(zip(groups, self.pair_means(by_pair @ members, members.sum(axis=0) > 0), strict=True))
 
     def pair_means(self, by_pair: Array, measurable: Array) -> tuple[Estimate | None, ...]:
         """Each feature's mean size, from (pairs, features)."""

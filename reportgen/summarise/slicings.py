@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from reportgen.plan.cycles import find_circle
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
 from reportgen.plan.timeline import is_dated
@@ -66,10 +67,10 @@ def _by_inputs(plan: Plan, effects: Effects) -> Iterator[Slicing]:
     room = {"level": MOST_LEVELLED, "range": MOST_RANGED}
     for driver in effects.drivers():
         declared = bool(driver.members) and not driver.found
-        if is_dated(plan.windows) and _is_a_clock(plan, driver.members):
+        if is_dated(plan.windows) and find_circle(plan, driver.members):  # the calendar's slices say it in words
             continue
         for name in driver.members[:1] if driver.found else driver.members or (driver.name,):
-            values, levels, units = _at_each_step(plan, name), plan.levels_of(name), plan.config.units_of(name)
+            values, levels, units = plan.at_each_step(name), plan.levels_of(name), plan.config.units_of(name)
             if levels is not None and len(levels) > 1 and room["level"]:
                 room["level"] -= 1
                 words: list[str | None] = [*_level_words(units, levels)]
@@ -80,19 +81,6 @@ def _by_inputs(plan: Plan, effects: Effects) -> Iterator[Slicing]:
                 room["range"] -= 1
                 edges = np.unique(np.quantile(values[evenly(len(values), 4096)], RANGE_EDGES, method="lower"))
                 yield Slicing("range", name, np.searchsorted(edges, values), _range_words(units, edges))
-
-
-def _is_a_clock(plan: Plan, names: tuple[str, ...]) -> bool:
-    """A sine and its cosine. The calendar's own slices say the same in plain words."""
-    if len(names) != 2:
-        return False
-    sine, cosine = (plan.config.units_of(name).real(_at_each_step(plan, name)[:, 0]) for name in names)
-    return len(np.unique(sine)) > 2 and np.allclose(np.hypot(sine, cosine), 1, atol=0.01)
-
-
-def _at_each_step(plan: Plan, name: str) -> Array:
-    values = plan.values_of(name)
-    return values[:, -plan.horizon :] if plan.is_known_ahead(name) else values.reshape(len(values), -1)[:, -1:]
 
 
 def _distinct_words(values: Array) -> list[str]:

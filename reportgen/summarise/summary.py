@@ -8,15 +8,16 @@ from reportgen.results.summary import Summary
 
 
 def summarise_methods(plan: Plan, effects: Effects, saliency: Saliency, integrated: Integrated) -> Summary:
-    """Shares are of the features that all three can measure within a series."""
+    """Shares are of the drivers that all three can measure within a series."""
     scores: dict[str, dict[str, float]] = {"saliency": {}, "integrated": {}, "permutation": {}}
-    for feature, driver, slope, attribution in zip(
-        plan.features, effects.features, saliency.features, integrated.features, strict=True
-    ):
+    slopes = {f.name: s and s.times(f.deviation) for f, s in zip(plan.features, saliency.features, strict=True)}
+    attributions = dict(zip(plan.columns, integrated.features, strict=True)) | integrated.groups
+    for driver in effects.drivers():
+        slope, attribution = (slopes | saliency.groups).get(driver.name), attributions.get(driver.name)
         if driver.effect and not driver.between and slope and attribution:
-            scores["saliency"][feature.name] = slope.value * feature.deviation
-            scores["integrated"][feature.name] = attribution.value
-            scores["permutation"][feature.name] = driver.effect.shift.value
+            scores["saliency"][driver.name] = slope.value
+            scores["integrated"][driver.name] = attribution.value
+            scores["permutation"][driver.name] = driver.effect.shift.value
     if not all(any(found.values()) for found in scores.values()):
         return Summary({})
     return Summary(

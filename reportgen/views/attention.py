@@ -27,6 +27,7 @@ class LayerView:
     patterned_heads: list[int]  # from 1
     faithful_heads: list[int]
     only_some_patterned: bool
+    believed: bool
     pointing: Pointing | None  # the test of steps that decided it
     harm: Literal["adds", "lowers", "unclear"] | None  # what forcing it uniform does to the error, if it matters
 
@@ -39,6 +40,7 @@ class HeadGrid:
     lowest: float
     highest: float
     cut_short: bool
+    flat: bool
 
 
 @record
@@ -68,9 +70,14 @@ def layer_view(results: Results, studied: Attention) -> LayerView:
         patterned_heads=[head + 1 for head in flags.patterned_heads],
         faithful_heads=[head + 1 for head in flags.faithful_heads],
         only_some_patterned=0 < len(flags.patterned_heads) < studied.layer.heads,
+        believed=name in results.conclusion.believed_layers,
         pointing=min(tests, key=lambda t: abs(t.ratio - (faithful.value or 0 if faithful else 0)), default=None),
         harm=harm,
     )
+
+
+def is_flat(results: Results, layer: Layer) -> bool:
+    return results.finding("attention-has-pattern", layer.name).status != "pass"
 
 
 def relative(layer: Layer, weights: Array) -> Array:
@@ -88,7 +95,13 @@ def head_grid(results: Results, layer: Layer, maps: Array) -> HeadGrid:
     heads = np.sort(np.argsort(results.heads_of(layer.name).entropy, kind="stable")[:MOST_HEADS])
     ratios = relative(layer, maps[heads])
     return HeadGrid(
-        layer, (heads + 1).tolist(), ratios, float(ratios.min()), float(ratios.max()), layer.heads > MOST_HEADS
+        layer,
+        (heads + 1).tolist(),
+        ratios,
+        float(ratios.min()),
+        float(ratios.max()),
+        layer.heads > MOST_HEADS,
+        is_flat(results, layer),
     )
 
 

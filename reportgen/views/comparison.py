@@ -1,11 +1,12 @@
 """A comparison of two audits."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from reportgen.results.common import record
-from reportgen.results.comparison import Comparison, DriverChange, LayerChange, Verdict
+from reportgen.results.comparison import Comparison, DriverChange, LayerChange, Side, Verdict
 from reportgen.results.findings import Check, Status
+from reportgen.text.numbers import number
+from reportgen.views.labels import STREAM_WORDS
 
 
 @record
@@ -14,6 +15,7 @@ class FindingRow:
     before: Status | None
     after: Status | None
     subjects: list[str]
+    key: str = ""  # as of an `Outcome`
 
 
 @record
@@ -24,22 +26,55 @@ class ComparisonView:
     drivers: dict[Verdict, list[str]]
     layers: dict[Verdict, list[str]]
     findings: list[FindingRow]
-    became: Counter[Status | None]
+    alarms: list[FindingRow]  # one for each check, failures first
+    all_remain: bool
+    names: tuple[str, ...]  # the first thing that tells the two audits apart
+    digits: int  # that show the change in error
 
 
 def comparison_view(changes: Comparison) -> ComparisonView:
     drivers, rows = _by_verdict(changes.drivers), dict[tuple[Check, Status | None, Status | None], list[str]]()
     for change in sorted(changes.findings, key=lambda change: change.check):
         rows.setdefault((change.check, change.before, change.after), []).extend(filter(None, [change.subject]))
+    alarms, errors = _alarms(changes), [mae.value for mae in (changes.mae.before, changes.mae.after) if mae]
     return ComparisonView(
         changes=changes,
-        moved=[driver.name for driver in changes.drivers if driver.changed_tier],
+        moved=[changes.labels.get(driver.name, driver.name) for driver in changes.drivers if driver.changed_tier],
         comparable=bool(drivers.keys() & {"higher", "lower", "within-intervals", "same"}),
         drivers=drivers,
         layers=_by_verdict(changes.layers),
         findings=[FindingRow(*key, subjects) for key, subjects in rows.items()],
-        became=Counter(change.after for change in changes.findings),
+        alarms=alarms,
+        all_remain=all(row.before == row.after for row in alarms),
+        names=_names(changes),
+        digits=next((n for n in range(3, 7) if len({number(error, n) for error in errors}) > 1), 3),
     )
+
+
+def _alarms(changes: Comparison) -> list[FindingRow]:
+    rows: dict[Check, FindingRow] = {}
+    for found in sorted(changes.alarms, key=lambda found: found.after != "fail"):
+        row = FindingRow(found.check, found.before, found.after, [], f"{found.check}:{found.reason or found.after}")
+        if rows.setdefault(found.check, row).after == found.after and found.subject:
+            words = STREAM_WORDS if found.check == "vsn-agrees" else changes.labels
+            rows[found.check].subjects.append(words.get(found.subject, found.subject))
+    return list(rows.values())
+
+
+def _names(changes: Comparison) -> tuple[str, ...]:
+    def marks(side: Side) -> list[str | None]:
+        origin = side.provenance
+        return [
+            origin.model.file,
+            f"“{side.title}”",
+            origin.data.file and f"the audit on {origin.data.file}",
+            None if origin.model.file else f"the model {side.model}",
+            f"the audit of {origin.created[:16].replace('T', ' ')} UTC",
+            f"the model with weights {origin.model.sha256[:8]}",
+        ]
+
+    pairs = zip(marks(changes.before), marks(changes.after), strict=True)
+    return next(((old, new) for old, new in pairs if old and new and old != new), ("the first audit", "the second"))
 
 
 def _by_verdict(changes: Iterable[DriverChange | LayerChange]) -> dict[Verdict, list[str]]:

@@ -19,7 +19,7 @@ MOST_LAYERS = 3
 
 @record
 class CrossMaps:
-    even_share: float
+    top_ratio: float  # of a row's largest weight, typically
     window: HeadGrid  # or, if single windows are private, the mean
     of_one_window: bool
     window_peak: int  # the key with the most weight
@@ -53,12 +53,12 @@ def _maps(results: Results, studied: Attention) -> CrossMaps:
     )
     by_key = mean.mean(axis=0)
     return CrossMaps(
-        even_share=1 / layer.keys,
+        top_ratio=studied.top_weight * layer.keys,
         window=window,
         of_one_window=single is not None,
         window_peak=int(window.ratios.mean(axis=(0, 1)).argmax()),
         mean=mean,
-        chosen_rows=row_profiles(studied, 4),
+        chosen_rows=row_profiles(studied, 3),
         mean_peak=int(by_key.argmax()),
         mean_lowest=float(by_key.min()),
         mean_highest=float(by_key.max()),

@@ -7,9 +7,8 @@ from reportgen.results.common import STREAMS, Array, Estimate, Stream, Tier, rec
 from reportgen.results.config import Target
 from reportgen.results.data import Accuracy, Band, Baseline, Data, History, Rhythm
 from reportgen.results.findings import Finding
-from reportgen.views.features import leading
 
-MOST_INPUTS = 9
+MOST_INPUTS = 6
 MOST_BANDS = 3
 MOST_RUNS = 4
 
@@ -72,6 +71,8 @@ class DataView:
 def data_view(results: Results) -> DataView:
     data, config = results.data, results.config
     past = results.names("dynamic")
+    by_effect = (name for driver in results.effects.drivers() for name in driver.members or (driver.name,))
+    leading = [name for name in by_effect if name in past]
     bands = list(data.calibration.bands[:MOST_BANDS]) if data.calibration else []
     baselines = [baseline.name for baseline in data.accuracy.baselines] if data.accuracy else []
     inert: dict[str, list[str]] = {}
@@ -84,7 +85,7 @@ def data_view(results: Results) -> DataView:
         example_series=list(dict.fromkeys(e.series for e in data.examples if e.series and data.counts.series > 1)),
         inputs=[
             PastInput(name, data.window[:, past.index(name)], config.units_of(name).unit, config.expected(name))
-            for name in leading(results, past, MOST_INPUTS)
+            for name in leading[:MOST_INPUTS]
             if data.window is not None
         ],
         inputs_cut_short=len(past) > MOST_INPUTS,

@@ -1,14 +1,12 @@
 """Section 1: where and when the model fails."""
 
-import numpy as np
-
 from reportgen.results import Results
 from reportgen.results.common import record
 from reportgen.results.failures import Bound, Failures, Slice, SliceKind
 from reportgen.results.findings import Finding
-from reportgen.views.checks import having
+from reportgen.views.checks import having, subjects
 
-MOST_PANELS = 6
+PANELS_A_FIGURE, MOST_PANELS = 3, 6
 MOST_SERIES = 7
 MOST_LISTED = 8
 
@@ -28,11 +26,9 @@ class FailuresView:
     weak_spots: Finding
     weak: list[tuple[Slice, Finding]]
     weak_names: list[str]
-    panels: list[Panel]
-    largest: Slice | None  # error, among those drawn
+    figures: list[tuple[list[Panel], Slice | None]]  # each with the slice of its largest error
     stable: Finding
     tail: Slice | None  # the end of the period that decided it
-    widest_miss: float  # between the mean forecast and the mean actual value, along the period
     echo: Finding
     forecast_change: float
     actual_change: float
@@ -47,24 +43,26 @@ def failures_view(results: Results) -> FailuresView | None:
     by_name = {found.name: found for found in measured.slices}
     weak = [(by_name[found.subject], found) for found in having(results, "weak-spots", "warn") if found.subject]
     panels = _panels(results, measured, [found for found, _ in weak])
-    stable, course, echo = first["stable-over-time"], measured.course, measured.echo
-    drawn = (found for panel in panels for found in panel.slices if panel.kind != "series")
+    stable, echo = first["stable-over-time"], measured.echo
     return FailuresView(
         measured=measured,
         weak_spots=first["weak-spots"],
         weak=weak[:MOST_LISTED],
-        weak_names=[found.name for found, _ in weak],
-        panels=panels,
-        largest=max(drawn, key=lambda found: found.mae, default=None),
+        weak_names=subjects(results, "weak-spots", "warn"),
+        figures=[(row, _largest(row)) for row in (panels[:PANELS_A_FIGURE], panels[PANELS_A_FIGURE:]) if row],
         stable=stable,
         tail=max(measured.lately, key=lambda t: (t.ratio == stable.value, min(t.ratio, t.error_ratio)), default=None),
-        widest_miss=float(np.abs(course.forecast - course.actual).max()) if course else 0.0,
         echo=first["more-than-echo"],
         forecast_change=float(echo.forecast_change.mean()) if echo else 0.0,
         actual_change=float(echo.actual_change.mean()) if echo else 0.0,
         possible=first["forecasts-possible"],
         crossed=max(measured.bounds, key=lambda bound: bound.crossing, default=None),
     )
+
+
+def _largest(panels: list[Panel]) -> Slice | None:
+    drawn = (found for panel in panels for found in panel.slices if panel.kind != "series")
+    return max(drawn, key=lambda found: found.mae, default=None)
 
 
 def _panels(results: Results, measured: Failures, weak: list[Slice]) -> list[Panel]:

@@ -12,6 +12,7 @@ MOST_DRIFTED = 8
 
 @record
 class DriftRow:
+    driver: str
     name: str
     unit: str
     train_mean: float
@@ -68,7 +69,7 @@ def _drift_row(results: Results, found: Finding) -> DriftRow:
     rows: list[Drift] = [row for row in results.fairness.drift or () if row.feature in (driver.name, *driver.members)]
     row = max(rows, key=lambda row: (row.reference != "unseen-season", row.distance - row.noise))
     unit, gap = results.config.units_of(row.feature).unit, abs(row.mean - row.train_mean)
-    return DriftRow(row.feature, unit, row.train_mean, row.mean, gap, found.value, row.reference)
+    return DriftRow(driver.name, row.feature, unit, row.train_mean, row.mean, gap, found.value, row.reference)
 
 
 def _month_runs(months: tuple[int, ...]) -> list[str]:

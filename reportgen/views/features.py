@@ -1,6 +1,6 @@
-"""What the sections with one row a feature share. Wide models show their leading features."""
+"""What the sections with one row a driver share: the same drivers, under the same names, in order of effect."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,16 +8,15 @@ from reportgen.results import Results
 from reportgen.results.common import Array, Estimate, Stream, Tier, record
 from reportgen.results.effects import Driver
 
-MOST_BARS = 20
-MOST_MAP_ROWS = 12
-
-Scores = Sequence[Estimate | None]  # in the order of Results.features
+MOST_BARS = 12
+MOST_MAP_ROWS = 10
+Scores = Mapping[str, Estimate | None]  # by feature and group
 
 
 @record
 class FeatureRows:
     names: list[str]
-    streams: list[Stream]
+    streams: list[list[Stream]]
     expected: list[Tier | None]
     cut_short: bool
 
@@ -36,41 +35,43 @@ class Leader:
     score: Estimate
 
 
-def leading(results: Results, names: Sequence[str], most: int) -> list[str]:
-    """Those that move the forecast most, in their given order."""
-    effects = {driver.name: driver.effect for driver in results.effects.features}
-    ranked = sorted(names, key=lambda name: -effect.shift.value if (effect := effects[name]) else 0)
-    return [name for name in names if name in ranked[:most]]
-
-
 def feature_rows(results: Results) -> FeatureRows:
-    streams = {feature.name: feature.stream for feature in results.features}
-    names = leading(results, list(streams), MOST_BARS)
-    expected = [results.config.expected(name) for name in names]
-    return FeatureRows(names, [streams[name] for name in names], expected, len(names) < len(streams))
+    ranked = results.ranked()
+    names = [driver.name for driver in ranked[:MOST_BARS]]
+    streams = [results.streams_of(driver) for driver in ranked[:MOST_BARS]]
+    return FeatureRows(names, streams, [results.config.expected(name) for name in names], len(names) < len(ranked))
 
 
-def by_row(results: Results, scores: Scores, rows: FeatureRows) -> list[Estimate | None]:
-    found = dict(zip((feature.name for feature in results.features), scores, strict=True))
-    return [found[name] for name in rows.names]
+def by_row(scores: Scores, rows: FeatureRows) -> list[Estimate | None]:
+    return [scores.get(name) for name in rows.names]
+
+
+def without(results: Results, scores: Scores) -> list[str]:
+    return [driver.name for driver in results.ranked() if scores.get(driver.name) is None]
 
 
 def leader(results: Results, scores: Scores, stream: Stream | None = None) -> Leader | None:
-    """The feature with the highest score above zero. One that only tells series apart leads only if no other can."""
-    pairs = zip(results.features, scores, strict=True)
-    scored = [Leader(f.name, score) for f, score in pairs if score and score.value and stream in (None, f.stream)]
-    between = {driver.name for driver in results.effects.features if driver.between}
-    return max(scored, key=lambda found: (found.name not in between, found.score.value), default=None)
+    """The driver with the highest score above zero. One that only tells series apart leads only if no other can."""
+    scored = [
+        (not driver.between, Leader(driver.name, score))
+        for driver in results.ranked()
+        if (score := scores.get(driver.name)) and score.value and stream in (None, *results.streams_of(driver))
+    ]
+    return max(scored, key=lambda pair: (pair[0], pair[1].score.value))[1] if scored else None
 
 
 def past_map(results: Results, values: Array) -> PastMap:
-    """`values` is (lookback, dynamic features), NaN without a gradient."""
-    every = results.names("dynamic")
-    known = [name for name, gap in zip(every, np.isnan(values[0]), strict=True) if not gap]
-    names = leading(results, known, MOST_MAP_ROWS)
+    """`values` is (lookback, dynamic features), NaN without a gradient. A group has the sum of its members'."""
+    known = {name: own for name, own in zip(results.names("dynamic"), values.T, strict=True) if not np.isnan(own[0])}
+    rows = {
+        driver.name: np.sum(members, axis=0)
+        for driver in results.ranked()
+        if (members := [known[name] for name in driver.members or (driver.name,) if name in known])
+    }
+    names = list(rows)[:MOST_MAP_ROWS]
     parts = 4 if results.conclusion.history == "ignored" else results.data.lookback
     floor = results.config.thresholds.high_tier * results.effects.spread / parts
-    return PastMap(names, values[:, [every.index(name) for name in names]].T, floor or 1.0, len(names) < len(known))
+    return PastMap(names, np.array([rows[name] for name in names]), floor or 1.0, len(names) < len(rows))
 
 
 def tier_range(results: Results, driver: Driver) -> list[str]:

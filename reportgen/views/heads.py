@@ -5,7 +5,7 @@ from reportgen.results.common import Array, Effect, record
 from reportgen.results.findings import Finding
 from reportgen.results.heads import Heads
 from reportgen.results.model import Layer
-from reportgen.views.attention import relative
+from reportgen.views.attention import is_flat, relative
 
 
 @record
@@ -29,6 +29,7 @@ class HeadsView:
     flat_from: float
     matters_from: float
     rows: list[HeadsRow]
+    flat: bool
 
 
 def heads_view(results: Results) -> HeadsView | None:
@@ -46,6 +47,7 @@ def heads_view(results: Results) -> HeadsView | None:
         flat_from=limits.flat_entropy,
         matters_from=100 * limits.matters,
         rows=[_row(results, heads) for heads in results.heads],
+        flat=is_flat(results, layer),
     )
 
 

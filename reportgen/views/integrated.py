@@ -5,11 +5,10 @@ import numpy as np
 from reportgen.results import Results
 from reportgen.results.common import Array, Estimate, record
 from reportgen.results.findings import Status, worst_status
-from reportgen.results.integrated import Integrated, Response, Waterfall
-from reportgen.views.attention import spread_evenly
-from reportgen.views.features import FeatureRows, Leader, PastMap, by_row, feature_rows, leader, past_map
+from reportgen.results.integrated import Integrated, Waterfall
+from reportgen.views.features import FeatureRows, Leader, PastMap, by_row, feature_rows, leader, past_map, without
 
-MOST_PARTS = 6
+MOST_PARTS = 5
 
 
 @record
@@ -33,17 +32,6 @@ class Steps:
 
 
 @record
-class Curve:
-    feature: str
-    unit: str
-    values: Array
-    span: float
-    by_step: dict[int, Array]  # the steps that are drawn, from 1
-    least_rise: float  # among those, from the first value to the last
-    most_rise: float
-
-
-@record
 class IntegratedView:
     measured: Integrated
     top: Leader | None
@@ -56,27 +44,23 @@ class IntegratedView:
     saliency_bars: list[Estimate | None]
     past: PastCells | None
     waterfalls: list[Steps]
-    curves: list[Curve]
 
 
 def integrated_view(results: Results) -> IntegratedView:
     measured, rows = results.integrated, feature_rows(results)
-    top = leader(results, measured.features)
+    top = leader(results, results.attributions)
     return IntegratedView(
         measured=measured,
         top=top,
         steepest=leader(results, results.scaled_saliency),
-        blind=results.without(measured.features),
+        blind=without(results, results.attributions),
         complete=worst_status(results.findings, "ig-complete"),
         learned=worst_status(results.findings, "depends-on-weights"),
         rows=rows,
-        bars=by_row(results, measured.features, rows),
-        saliency_bars=by_row(results, results.scaled_saliency, rows),
+        bars=by_row(results.attributions, rows),
+        saliency_bars=by_row(results.scaled_saliency, rows),
         past=_past(results, measured.past) if top and measured.past is not None else None,
         waterfalls=[_steps(results, waterfall) for waterfall in measured.waterfalls if top],
-        curves=[
-            _curve(results, found) for found in measured.responses if results.judgement.tier(found.feature) != "low"
-        ],
     )
 
 
@@ -93,10 +77,3 @@ def _steps(results: Results, waterfall: Waterfall) -> Steps:
     actual = None if example.actual is None else float(example.actual[waterfall.step - 1])
     rest = sum(part for _, part in ranked[shown:])
     return Steps(waterfall, example.kind, actual, ranked[:shown], len(ranked) - shown, rest)
-
-
-def _curve(results: Results, response: Response) -> Curve:
-    by_step = {step + 1: response.forecast[:, step] for step in spread_evenly(results.data.horizon, 3)}
-    rises = [float(forecast[-1] - forecast[0]) for forecast in by_step.values()]
-    unit, span = results.config.units_of(response.feature).unit, float(np.ptp(response.values))
-    return Curve(response.feature, unit, response.values, span, by_step, min(rises), max(rises))

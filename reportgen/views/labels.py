@@ -1,12 +1,19 @@
 """Names, units and axes, as every section's text and figures give them."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from reportgen.results import Results
+from reportgen.results.behaviour import Positions
 from reportgen.results.common import Array
+from reportgen.results.data import Example
+from reportgen.results.failures import Slice
 from reportgen.results.model import Axis, Layer
-from reportgen.text import durations
+from reportgen.results.steps import MONTHS, WEEKDAYS
+from reportgen.text import durations, times
 from reportgen.text.names import shorten
+from reportgen.text.numbers import level, percent
 
 Scale = tuple[Array, str]  # evenly spaced values, and the axis title
 
@@ -42,6 +49,8 @@ class Labels:
         self._season = results.data.rhythm.season
         drivers = (*results.effects.features, *results.effects.groups)
         self._numbers = {driver.name: n for n, driver in enumerate(drivers, 1)}
+        self._config, self._flags = results.config, results.behaviour.flags
+        self.least_span = results.config.thresholds.high_tier * results.effects.spread  # so that little looks little
         self.unit = self.text(results.config.target.unit, 16) or "units"
 
     def text(self, words: str, width: int = 28) -> str:
@@ -49,9 +58,67 @@ class Labels:
 
     def name(self, name: str, width: int = 28) -> str:
         """A shortened input also carries its number in the summary's table, so that no two read the same."""
-        if (short := self.text(name, width)) == name or name not in self._numbers:
+        label = self._config.labels.get(name, name)
+        if (short := self.text(label, width)) == label or name not in self._numbers:
             return short
-        return f"{self.text(name, width - 4)} #{self._numbers[name]}"
+        return f"{self.text(label, width - 4)} #{self._numbers[name]}"
+
+    def unit_of(self, feature: str) -> str:
+        return self.text(self._config.units_of(feature).unit, 16)
+
+    def slice_name(self, found: Slice, width: int = 28) -> str:
+        """`width` is for the name alone: a number is never cut."""
+        if found.kind not in ("level", "range"):
+            return self.text(found.value, width + 12)
+        value = f"{'= ' * (found.kind == 'level')}{found.value.replace('-', '−')} {self.unit_of(found.by)}"
+        return f"{self.name(found.by, width)} {value}".strip()
+
+    def position(self, positions: Positions, index: int, width: int = 28, *, short: bool = False) -> str:
+        """With its unit, unless it is `short`."""
+        value, feature = positions.values[index], positions.feature or ""
+        if positions.kind == "category":
+            member = positions.categories[value]
+            own = self._config.labels.get(member) or member.removeprefix(positions.driver).lstrip("=_ :-") or member
+            return self.text(f"{positions.driver} {own}" if own.isdigit() and not short else own or "none", width)
+        if positions.kind == "hour":
+            return f"{value:02}:00"
+        if positions.kind in ("weekday", "month"):
+            return (WEEKDAYS if positions.kind == "weekday" else MONTHS)[value][: 3 if short else None]
+        if positions.kind == "cycle":
+            return percent(value) + ("" if short else " through the cycle")
+        if feature in self._flags:
+            return "on" if value > 1e-4 else "off"
+        if positions.relative:
+            return f"{value:+z.1f} SD".replace("-", "−")
+        whole = positions.kind == "levels" and abs(value - round(value)) < 1e-4
+        words = f"{round(value):,}".replace("-", "−") if whole else level(value, 10 * np.ptp(positions.values))
+        return words if short else f"{words} {self.unit_of(feature)}".strip()
+
+    def positions_title(self, positions: Positions, *, past: bool = False) -> str:
+        if positions.feature is None:
+            return "Place in the cycle" if positions.kind == "cycle" else ""
+        unit = "SD from its series’ mean" if positions.relative else self.unit_of(positions.feature)
+        member = self.name(positions.feature, 14) if positions.feature != positions.driver else ""
+        words = ", ".join(filter(None, (member, "past mean" * past, unit)))
+        return words[0].upper() + words[1:] if past and not member else words or "Value"
+
+    def moment(self, example: Example, step: int | None = None) -> str:
+        """The window's first forecast step in full or, briefly, another of its steps, from 1."""
+        if (start := times.read_moment(example.time)) and step is None:
+            return times.spoken(start, self._step)
+        if start and self._step and step is not None:
+            with suppress(OverflowError, ValueError):  # past the year 9999
+                return times.spoken(
+                    times.later(start, self._step, step - 1, self._config.timezone), self._step, short=True
+                )
+        return (example.time or f"window {example.number}") if step is None else f"{self.duration(step)} ahead"
+
+    def period(self, first: float, last: float, *, dated: bool) -> str:
+        ends = (times.day(times.from_seconds(end)) if dated else f"{end:,.10g}" for end in (first, last))
+        return " to ".join(dict.fromkeys(ends))
+
+    def day(self, time: str) -> str:
+        return times.day(moment) if (moment := times.read_moment(time)) else time
 
     def baseline_title(self, name: str) -> str:
         words = self.baseline(name)

@@ -1,9 +1,12 @@
 """The views of one audit. Templates and figures see nothing else of it."""
 
 from reportgen.results import Results
+from reportgen.views.behaviour import behaviour_view
+from reportgen.views.checks import outcomes
 from reportgen.views.contrast import contrast_view
 from reportgen.views.cross import cross_view
 from reportgen.views.data import data_view
+from reportgen.views.departures import departures_view
 from reportgen.views.failures import failures_view
 from reportgen.views.fairness import fairness_view
 from reportgen.views.front import front_view
@@ -11,8 +14,11 @@ from reportgen.views.heads import heads_view
 from reportgen.views.hierarchy import hierarchy_view
 from reportgen.views.horizon import horizon_view
 from reportgen.views.integrated import integrated_view
+from reportgen.views.outputs import outputs_view, range_view
+from reportgen.views.reruns import reruns_view
 from reportgen.views.saliency import saliency_view
 from reportgen.views.selection import selection_view
+from reportgen.views.stories import stories_view
 from reportgen.views.summary import summary_view
 
 
@@ -27,7 +33,16 @@ class Report:
         self.partly_unread = bool(self.model.unreadable_layers) or any(core.replaced for core in self.model.cores)
         self.verdict, self.spread_between = results.verdict, results.effects.spread_between
 
-        self.front = front_view(results)
+        self.checks = {outcome.check: outcome for outcome in outcomes(results, "fail", "warn", "pass")}
+        of_layers = (f for f in results.findings if f.status == "pass" and f.check.startswith(("attention", "heads")))
+        self.mixed_checks = {found.check for found in of_layers if self.checks[found.check].status != "pass"}
+        self.has_gradients = any(results.saliency.features)
+        self.behaviour = behaviour_view(results)
+        self.front = front_view(results, self.behaviour)
+        self.range, self.outputs = range_view(results), outputs_view(results)
+        self.reruns, self.rerun_sources = reruns_view(results), [run.source for run in results.reruns]
+        self.stories = stories_view(results)
+        self.departures = departures_view(results)
         self.data = data_view(results)
         self.fairness = fairness_view(results)
         self.failures = failures_view(results)
@@ -35,6 +50,7 @@ class Report:
         self.selection = selection_view(results)
         self.cross = cross_view(results)
         self.hierarchy = hierarchy_view(results)
+        self.layers = self.cross.layers + self.hierarchy.layers
         self.heads = heads_view(results)
         self.saliency = saliency_view(results)
         self.horizon = horizon_view(results)

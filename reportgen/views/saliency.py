@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.results import Results
 from reportgen.results.common import Array, Estimate, Stream, record
 from reportgen.results.findings import Finding
-from reportgen.views.features import FeatureRows, Leader, PastMap, by_row, feature_rows, leader, past_map
+from reportgen.views.features import FeatureRows, Leader, PastMap, by_row, feature_rows, leader, past_map, without
 
 
 @record
@@ -33,17 +33,18 @@ class SaliencyView:
 
 def saliency_view(results: Results) -> SaliencyView:
     scaled, rows, past = results.scaled_saliency, feature_rows(results), results.saliency.past
+    steady = {feature.name for feature in results.features if not feature.deviation}
     top = leader(results, scaled)
     return SaliencyView(
         top=top,
-        blind=[name for name in results.without(scaled) if name not in results.saliency.undefined],
+        blind=[name for name in without(results, scaled) if name not in results.saliency.undefined],
         undefined=results.saliency.undefined,
-        constant=[feature.name for feature in results.features if not feature.deviation],
+        constant=[driver.name for driver in results.ranked() if not driver.members and driver.name in steady],
         learned=results.finding("depends-on-weights"),
         by_stream={stream: found for stream in results.effects.streams if (found := leader(results, scaled, stream))},
         pairs=results.saliency.pairs,
         rows=rows,
-        bars=by_row(results, scaled, rows),
+        bars=by_row(scaled, rows),
         by_lag=_by_lag(results, past) if top and past is not None else None,
     )
 

@@ -1,25 +1,12 @@
 """Section 3."""
 
 from reportgen.results import Results
-from reportgen.results.common import Estimate, Tier, record
-from reportgen.results.effects import Driver, Effects
-from reportgen.results.failures import Direction
-from reportgen.results.findings import Finding
+from reportgen.results.common import Effect, Estimate, Stream, record
 from reportgen.results.judgement import SelectionFlags
 from reportgen.results.selection import Weight
 from reportgen.views.checks import having, subjects
-from reportgen.views.features import FeatureRows, Leader, by_row, feature_rows, leader, tier_range
+from reportgen.views.features import FeatureRows, Leader, by_row, feature_rows, leader
 from reportgen.views.labels import STREAM_WORDS
-
-MOST_UNMET = 3
-
-
-@record
-class Unmet:
-    name: str
-    expected: Tier
-    tiers: list[str]
-    share: float | None
 
 
 @record
@@ -31,40 +18,26 @@ class SelectionView:
     flags: SelectionFlags
     misordered: list[str]  # streams
     ordered: list[str]
-    unmet: list[Unmet]
-    effects: Effects
-    found_groups: list[Driver]
+    streams: list[tuple[Stream, Effect | None]]  # strongest first
+    swaps: int
     between: list[str]  # inputs that only tell series apart
-    directions: list[tuple[Direction, Finding]]
     averaged: bool  # over several BaseAttentive models
 
 
 def selection_view(results: Results) -> SelectionView:
-    rows, effects = feature_rows(results), results.effects
-    weights = {weight.feature: weight for weight in results.selection.weights}
-    shifts = [driver.effect.shift if driver.effect else None for driver in effects.features]
-    apart = {member for group in effects.groups if group.found for member in group.members}
+    rows, effects, weights = feature_rows(results), results.effects, results.weights
+    shifts = {driver.name: driver.effect.shift if driver.effect else None for driver in results.ranked()}
+    misordering = [found for found in having(results, "vsn-agrees", "warn") if not found.reason]
     return SelectionView(
         rows=rows,
         weights=[weights.get(name) for name in rows.names] if weights else [],
-        shifts=by_row(results, shifts, rows),
-        strongest=leader(
-            results,
-            [None if d.name in apart else s for d, s in zip(effects.features, shifts, strict=True)],
-        ),
+        shifts=by_row(shifts, rows),
+        strongest=leader(results, shifts),
         flags=results.judgement.selection,
-        misordered=[
-            STREAM_WORDS[f.subject] for f in having(results, "vsn-agrees", "warn") if f.subject and not f.reason
-        ],
+        misordered=[STREAM_WORDS[found.subject] for found in misordering if found.subject],
         ordered=subjects(results, "vsn-agrees", "pass"),
-        unmet=[
-            Unmet(name, results.config.expect[name], tier_range(results, effects.named(name)), found.value)
-            for found in having(results, "expectations-met", "warn")[:MOST_UNMET]
-            if (name := found.subject)
-        ],
-        effects=effects,
-        found_groups=[group for group in effects.groups if group.found],
+        streams=sorted(effects.streams.items(), key=lambda item: -item[1].shift.value if item[1] else 0),
+        swaps=effects.swaps,
         between=[driver.name for driver in effects.drivers() if driver.between],
-        directions=[(found, results.finding("direction-met", found.feature)) for found in results.directions],
         averaged=bool(weights) and len(results.data.model.cores) > 1,
     )

@@ -5,7 +5,7 @@ from collections import Counter
 from reportgen.results import Results
 from reportgen.results.common import Estimate, Stream, Tier, record
 from reportgen.results.effects import Driver
-from reportgen.results.findings import Finding, Status
+from reportgen.results.findings import Check, Finding, Status, worst_status
 from reportgen.results.judgement import Dissent
 from reportgen.results.selection import Weight
 from reportgen.views.checks import Outcome, outcomes, subjects, unmade
@@ -22,10 +22,18 @@ class InputRow:
     tiers: list[str]
     expected: Tier | None
     met: Status | None
-    stream: Stream | None = None  # None for a group
-    weight: Weight | None = None
-    slope: Estimate | None = None
-    attribution: Estimate | None = None
+    stream: Stream | None  # None for a group
+    member: bool  # of the group above it
+    weight: Weight | None
+    slope: Estimate | None
+    attribution: Estimate | None
+
+
+@record
+class Unmade:
+    check: Check
+    reasons: list[str | None]
+    key: str = ""  # of no one condition
 
 
 @record
@@ -39,31 +47,42 @@ class SummaryView:
     distinct_heads: list[str]
     spokes: list[str]
     shares: dict[str, list[float]]  # by method, then spoke
-    features: list[InputRow]
-    groups: list[InputRow]
-    firsts: dict[str, str]  # the feature that each method ranks highest
+    inputs: list[InputRow]  # by effect, each group followed by its members
+    firsts: dict[str, str]  # the driver that each method ranks highest
     one_first: bool
     made: list[Outcome]
-    unmade: list[Outcome]
+    unmade: list[Unmade]
+    partly_made: list[Outcome]
 
 
 def summary_view(results: Results) -> SummaryView:
     judgement, effects, shares = results.judgement, results.effects, results.summary.shares
-    weights = {weight.feature: weight for weight in results.selection.weights}
-    heaviest = {weight.stream: weight for weight in sorted(weights.values(), key=lambda weight: weight.mean)}
+    weights, slopes, attributions = results.weights, results.scaled_saliency, results.attributions
+    weighed = [weights[driver.name] for driver in results.ranked() if driver.name in weights]
+    heaviest = {weight.stream: weight for weight in sorted(weighed, key=lambda weight: weight.mean)}
     spokes = sorted(shares.get("permutation", ()), key=lambda name: -max(found[name] for found in shares.values()))
     spokes = spokes[:MOST_SPOKES] if len(spokes) >= FEWEST_SPOKES else []
 
     firsts = {method: max(found, key=found.__getitem__) for method, found in shares.items()}
 
-    def rated(number: int, driver: Driver) -> tuple[int, Driver, list[str], Tier | None, Status | None]:
-        expected = results.config.expect.get(driver.name)
-        met = results.finding("expectations-met", driver.name).status if expected else None
-        return number, driver, tier_range(results, driver), expected, met
+    numbers = {driver.name: n for n, driver in enumerate((*effects.features, *effects.groups), 1)}
+    streams = {feature.name: feature.stream for feature in results.features}
 
-    measures = zip(
-        results.features, effects.features, results.scaled_saliency, results.integrated.features, strict=True
-    )
+    def row(driver: Driver, *, member: bool) -> InputRow:
+        name, expected = driver.name, results.config.expect.get(driver.name)
+        met = results.finding("expectations-met", name).status if expected else None
+        scores = weights.get(name), slopes.get(name), attributions.get(name)
+        return InputRow(
+            numbers[name], driver, tier_range(results, driver), expected, met, streams.get(name), member, *scores
+        )
+
+    reasons: dict[Check, list[str | None]] = {}
+    for found in unmade(results):
+        reasons.setdefault(found.check, []).append(found.reason)
+    inputs = []
+    for driver in effects.drivers():
+        members = sorted(map(effects.named, driver.members), key=Driver.standing)
+        inputs += [row(driver, member=False), *(row(own, member=True) for own in members)]
     return SummaryView(
         agree=results.finding("methods-agree"),
         dissent=judgement.dissent,
@@ -74,13 +93,14 @@ def summary_view(results: Results) -> SummaryView:
         distinct_heads=subjects(results, "heads-differ", "pass"),
         spokes=spokes,
         shares={method: [found[name] for name in spokes] for method, found in shares.items()},
-        features=[
-            InputRow(*rated(n, driver), feature.stream, weights.get(feature.name), slope, attribution)
-            for n, (feature, driver, slope, attribution) in enumerate(measures, 1)
-        ],
-        groups=[InputRow(*rated(n, group)) for n, group in enumerate(effects.groups, len(effects.features) + 1)],
+        inputs=inputs,
         firsts=firsts,
         one_first=len(set(firsts.values())) == 1,
         made=outcomes(results, "fail", "warn", "pass"),
-        unmade=unmade(results),
+        unmade=[
+            Unmade(check, list(own))
+            for check, own in reasons.items()
+            if worst_status(results.findings, check) == "skipped"
+        ],
+        partly_made=[row for row in unmade(results) if worst_status(results.findings, row.check) != "skipped"],
     )

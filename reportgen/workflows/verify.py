@@ -40,9 +40,10 @@ def _weights(model: Any) -> list[Array]:
 
 def redefined(results: Results, again: Results) -> list[str]:
     """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
+    changed = {"methods-agree", "vsn-agrees"} if results.first_format < 3 and again.effects.groups else set()
     if results.first_format > 1:
-        return []
-    changed = set(REDEFINED_SINCE_1)
+        return sorted(changed)
+    changed |= REDEFINED_SINCE_1
     if again.data.counts.within_series:
         changed |= ACROSS_SERIES
     # Windows that are now put in another order give another sample.
@@ -68,14 +69,14 @@ def recompute(
 def mismatched_numbers(results: Results, again: Results) -> Iterator[str]:
     # Without the training data, whatever was derived from it is out of reach.
     complete = again.provenance.train is not None or results.provenance.train is None
-    skipped = redefined(results, again)
+    skipped = [*redefined(results, again), "stable-across-runs"]  # the reruns are not given again
     stored, fresh = (_numbers(found, complete) for found in (results, again))
     for kind, values in stored.items():
         if kind in skipped:
             continue
         rounding = 1e-5 * (1 if kind in ("selection weight", "entropy") else results.effects.spread)
         slack = TOLERANCE * max((abs(value) for value in values.values() if value), default=0) + rounding
-        for subject in values if results.first_format == 1 else values | fresh[kind]:
+        for subject in values if results.first_format == 1 or (kind == "part" and not values) else values | fresh[kind]:
             old, new = values.get(subject), fresh[kind].get(subject)
             if (old is None) != (new is None) or abs((old or 0) - (new or 0)) > slack:
                 was, now = ("absent" if value is None else f"{value:.5g}" for value in (old, new))
@@ -100,6 +101,11 @@ def _numbers(results: Results, with_training: bool) -> dict[str, dict[str, float
         "swap effect": {driver.name: driver.effect.shift.value if driver.effect else None for driver in drivers},
         "entropy": {studied.layer.name: studied.entropy for studied in results.attention},
         "uniform shift": {a.layer.name: a.uniform.shift.value if a.uniform else None for a in results.attention},
+    }
+    numbers["part"] = {
+        f"{part.driver or 'the lesser drivers'} in window {story.example.number}": float(part.by_step.mean())
+        for story in results.stories
+        for part in story.parts
     }
     if with_training:
         numbers["baseline error"] = {b.name: b.mae.value for b in accuracy.baselines} if accuracy else {}

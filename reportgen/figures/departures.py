@@ -1,0 +1,31 @@
+"""Section 9: attention across the period."""
+
+from functools import partial
+
+import numpy as np
+
+from reportgen.figures import charts
+from reportgen.figures.sheets import Plate, note
+from reportgen.figures.style import ALARM, FORECAST, NAIVE, new_figure
+from reportgen.views.departures import DeparturesView
+
+
+def drawings(view: DeparturesView | None) -> charts.Drawings:
+    return {"09-departures": partial(over_time, view)} if view else {}
+
+
+def over_time(view: DeparturesView) -> Plate:
+    figure = new_figure(1.5)
+    axes = figure.subplots()
+    times = charts.time_axis(axes, view.middles, 9, dated=view.dated)
+    axes.plot(times, view.distances, label="Departure from the usual pattern", **FORECAST)
+    axes.axhline(view.usual, label="Its median", **NAIVE)
+    for n, period in enumerate(view.periods):
+        ends = np.array([period.first, period.last]).astype(times.dtype)
+        axes.axvspan(*ends, color=ALARM, alpha=0.25, label="" if n else "Unusual")
+    axes.set_ylabel("0 is usual,\n1 is disjoint")
+    charts.from_zero(axes, 0.1)
+    charts.few_ticks(axes.yaxis, 3)
+    charts.legend_below(figure, axes)
+    note(axes, (times, "Time"), {"Departure": view.distances})
+    return figure

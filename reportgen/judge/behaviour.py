@@ -1,0 +1,81 @@
+"""The shape of each response, the pairs that act together, and the periods in which attention was unusual."""
+
+import numpy as np
+
+from reportgen.results import Evidence, thresholds
+from reportgen.results.behaviour import Response
+from reportgen.results.common import Array
+from reportgen.results.judgement import BehaviourFlags, LayerFlags, Reversal, Shape
+
+SHAPES: dict[tuple[bool, ...], Shape] = {
+    (True,): "rises",
+    (False,): "falls",
+    (False, True): "valley",
+    (True, False): "peak",
+}
+
+
+def flag_behaviour(evidence: Evidence) -> BehaviourFlags:
+    behaviour, matters = evidence.behaviour, evidence.config.thresholds.matters
+    shapes, reversals = {}, []
+    for response in behaviour.responses:
+        driver = evidence.effects.named(response.positions.driver)
+        least = matters * (evidence.effects.spread_between or 0 if driver.between else evidence.effects.spread)
+        shapes[driver.name] = _shape(
+            response, max(least, thresholds.CANCELLED * (driver.effect.shift.value if driver.effect else 0))
+        )
+        if reversal := _reversal(response, least):
+            reversals.append(reversal)
+    together = [i.pair for i in behaviour.interactions if i.share and i.share.value >= matters]
+    large = [name for name, flag in behaviour.flags.items() if abs(flag.effect) > matters * evidence.effects.spread]
+    rare = [name for name in large if behaviour.flags[name].share_on <= thresholds.RARE]
+    decisive = [
+        name
+        for name in rare
+        if abs(behaviour.flags[name].effect) >= evidence.config.thresholds.high_tier * evidence.effects.spread
+    ]
+    return BehaviourFlags(shapes, tuple(reversals), tuple(together), tuple(rare), tuple(decisive))
+
+
+def _shape(response: Response, least: float) -> Shape:
+    curve = response.forecast.mean(axis=1)
+    if np.ptp(curve) <= least:
+        return "flat"
+    return SHAPES.get(_legs(curve, thresholds.TURN * np.ptp(curve)), "wavy") if response.positions.ordered else "places"
+
+
+def _legs(curve: Array, least: float) -> tuple[bool, ...]:
+    """Whether each stretch rises. A turn counts once the curve has gone back by `least`."""
+    legs: list[bool] = []
+    low = high = curve[0]
+    for value in curve:
+        low, high = min(low, value), max(high, value)
+        rising, falling = value - low > least, high - value > least
+        if (rising and legs[-1:] != [True]) or (falling and legs[-1:] != [False]):
+            legs.append(bool(rising and legs[-1:] != [True]))
+            low = high = value
+    return tuple(legs)
+
+
+def _reversal(response: Response, least: float) -> Reversal | None:
+    if (rise := response.rise) is None:
+        return None
+    sure = np.abs(rise.by_step) - thresholds.STEP_NOISE * rise.error
+    clear = rise.by_step * (sure > max(least, thresholds.TURN * np.abs(rise.by_step).max()))
+    if not clear.min() < 0 < clear.max():
+        return None
+    return Reversal(response.positions.driver, int(clear.argmax()) + 1, int(clear.argmin()) + 1)
+
+
+def unusual_periods(evidence: Evidence, layers: dict[str, LayerFlags]) -> dict[str, tuple[tuple[int, int], ...]]:
+    """For each layer with faithful heads, the first and last stretch of each run in which they departed far."""
+    found = {}
+    for name, distances in evidence.departures.layers.items() if evidence.departures else ():
+        if heads := list(layers[name].faithful_heads):
+            curve = distances[heads].mean(axis=0)
+            usual = np.median(curve)
+            deviation = np.median(np.abs(curve - usual)) / 0.6745  # as of a normal distribution
+            far = curve - usual > max(thresholds.UNUSUAL * deviation, thresholds.FURTHER * usual, thresholds.VISIBLE)
+            edges = np.flatnonzero(np.diff(far, prepend=False, append=False)).tolist()
+            found[name] = tuple((first, stop - 1) for first, stop in zip(edges[::2], edges[1::2], strict=True))
+    return found

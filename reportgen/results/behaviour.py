@@ -1,0 +1,75 @@
+"""Which way each leading driver pushes the forecast, and together with what."""
+
+from dataclasses import field
+from typing import Literal
+
+from reportgen.results.common import Array, Estimate, record
+
+Kind = Literal["number", "levels", "category", "hour", "weekday", "month", "cycle"]
+
+
+@record
+class Positions:
+    """The values to which a driver was set."""
+
+    driver: str
+    kind: Kind
+    feature: str | None  # whose values they are; None for a category or a cycle
+    values: Array  # in real units; an index of `categories`; an hour, weekday or month from 0; or a share of a cycle
+    shares: Array | None = None  # of the data, at or nearest to each; formats 1 and 2 have none
+    categories: tuple[str, ...] = ()  # the one-hot members, and "" for none of them
+    relative: bool = False  # the values are standard deviations from each series' own mean
+
+    @property
+    def ordered(self) -> bool:
+        return self.kind in ("number", "levels")
+
+
+@record
+class Rise:
+    """Of the forecast at each step, as the driver goes from a usual low value to a usual high one."""
+
+    low: int  # indices of the positions
+    high: int
+    by_step: Array  # (horizon,)
+    error: Array  # its standard error over the windows
+
+
+@record
+class Response:
+    positions: Positions
+    forecast: Array  # (positions, horizon) mean over windows
+    rise: Rise | None = None
+
+
+@record
+class Flag:
+    """Where a 0/1 input is on: the forecast, less that with it off."""
+
+    effect: float
+    share_on: float  # of its values
+    windows: int  # on which that was measured
+
+
+@record
+class Interaction:
+    pair: tuple[str, str]
+    strength: float  # mean |move when both are swapped, less the moves when each is|
+    share: Estimate | None  # of the spread
+
+
+@record
+class Crossing:
+    """The strongest pair: one driver's curve, at each of some positions of the other."""
+
+    along: Positions
+    across: Positions
+    forecast: Array  # (across, along)
+
+
+@record
+class Behaviour:
+    responses: tuple[Response, ...] = ()  # strongest driver first
+    flags: dict[str, Flag] = field(default_factory=dict)
+    interactions: tuple[Interaction, ...] = ()  # strongest first
+    crossing: Crossing | None = None
