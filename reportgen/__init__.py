@@ -7,16 +7,21 @@ from reportgen.errors import InputError
 
 if TYPE_CHECKING:
     from reportgen.archive.files import read
+    from reportgen.figures.gallery import figure
     from reportgen.output.formats import write
+    from reportgen.output.notebook import frames, metrics
     from reportgen.results import Results
     from reportgen.workflows.audit import audit
     from reportgen.workflows.compare import compare
 
-__all__ = ["InputError", "Results", "audit", "compare", "read", "write"]
+__all__ = ["InputError", "Results", "audit", "compare", "figure", "frames", "metrics", "read", "write"]
 
 _HOMES = {
     "audit": "workflows.audit",
     "compare": "workflows.compare",
+    "figure": "figures.gallery",
+    "frames": "output.notebook",
+    "metrics": "output.notebook",
     "read": "archive.files",
     "write": "output.formats",
     "Results": "results",

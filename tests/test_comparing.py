@@ -1,7 +1,16 @@
 import json
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+from scipy import signal
 
 import reportgen
+from reportgen.cli.main import run
 from reportgen.output.json_keys import to_json
+from reportgen.results.data import Stretches
+from reportgen.summarise.paired import pair
 from tests import toy
 from tests.output.reading import words
 from tests.toy import Toy
@@ -40,3 +49,51 @@ def test_other_features_data_and_units(sound):
     )
     assert json.loads(to_json(comparison))["mae"]["verdict"] == "cannot-tell"
     assert "The data differ" in words(comparison)
+
+
+def off_by(bias, data=None):
+    return toy.audit(Toy(extra=lambda x: bias), data)
+
+
+def test_a_small_gain_in_every_block_is_seen_though_the_intervals_overlap():
+    data = toy.windows()
+    data["target"] += np.random.default_rng(0).exponential(1, (200, 1))
+    before, after = off_by(0, data), off_by(0.02, data)
+    assert before.data.accuracy.mae.low < after.data.accuracy.mae.value
+    comparison = reportgen.compare(before, after)
+    assert comparison.pairing.mae.value == pytest.approx(after.data.accuracy.mae.value - before.data.accuracy.mae.value)
+    assert (comparison.verdict, reportgen.compare(after, before).verdict) == ("better", "worse")
+    assert f"lower in {comparison.pairing.blocks} of {comparison.pairing.blocks} blocks" in words(comparison)
+    assert "Its audit still has" in words(comparison)
+
+
+def test_the_paired_interval_covers_no_change():
+    rng, covered = np.random.default_rng(0), []
+    for errors in signal.lfilter([1], [1, -0.7], rng.normal(size=(300, 2, 240))):
+        before, after = (Stretches(np.full(240, 5), np.arange(240.0), own, own, 12) for own in errors)
+        low, high = pair(before, after).mae.bounds()
+        covered.append(low < 0 < high)
+    assert 0.9 < np.mean(covered) < 0.99
+
+
+def test_a_model_with_another_input_is_still_paired_and_other_targets_are_not():
+    data = toy.windows()
+    wider = data | {"static": np.hstack([data["static"], data["static"][::-1, :1]]), "static_names": list("abc")}
+    model = Toy(selection={})
+    assert reportgen.compare(off_by(0.3), toy.audit(model, wider)).verdict == "better"
+    assert reportgen.compare(off_by(0.3), toy.audit(data=toy.windows(seed=2))).pairing is None
+
+
+def test_a_gain_that_comes_with_a_failure_is_no_improvement():
+    before, after = off_by(0.05), off_by(0)
+    leaking = tuple(replace(f, status="fail") if f.check == "target-leak" else f for f in after.findings)
+    assert reportgen.compare(before, after).verdict == "better"
+    assert reportgen.compare(before, replace(after, findings=leaking)).verdict == "worse"
+
+
+def test_the_gate_trips_on_worse_alone(folder):
+    reportgen.write(off_by(0), "good.zip")
+    reportgen.write(off_by(0.05), "poor.zip")
+    gated = ["-o", "c.json", "--fail-on", "worse"]
+    assert [run(["compare", *names, *gated]) for names in permutations(["good.zip", "poor.zip"])] == [1, 0]
+    assert run(["compare", "good.zip", "good.zip", *gated, "--fail-on", "warn"]) == 2

@@ -15,9 +15,11 @@ from reportgen.inputs.history import read_history
 from reportgen.inputs.windows import read_windows
 from reportgen.judge.results import judge
 from reportgen.measure.measurements import measure
+from reportgen.measure.reruns import measure_rerun, read_signs
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Captured, Layout, Probe
 from reportgen.probe.changes import Gate, Graft
+from reportgen.progress import silent
 from reportgen.results.config import Settings
 from reportgen.results.model import Layer, Model
 from reportgen.results.provenance import Provenance, Source
@@ -143,11 +145,12 @@ class Toy:
 
 
 def plan(data=None, *, train=None, config=None, horizon=HORIZON, **settings):
-    given = read_windows(windows() if data is None else data)
-    return Plan(given, train and read_windows(train), read_config(config), Settings(**settings), horizon)
+    declared = read_config(config)
+    given = read_windows(windows() if data is None else data, zone=declared.timezone)
+    return Plan(given, train and read_windows(train), declared, Settings(**settings), horizon)
 
 
-def audit(toy=None, data=None, *, history=None, **options):
+def audit(toy=None, data=None, *, history=None, reruns=(), **options):
     """`toy` may also be a probe."""
     probe = toy if isinstance(toy, Probe) else (toy or Toy()).probe()
     planned = plan(data, horizon=probe.layout.horizon, **options)
@@ -155,7 +158,9 @@ def audit(toy=None, data=None, *, history=None, **options):
     origin = Provenance(
         "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), planned.windows.source, train, None, {"toy": "1"}
     )
-    results = judge(summarise(planned, measure(planned, probe), history and read_history(history), origin))
+    signs = reruns and read_signs(planned, probe)
+    runs = [measure_rerun(planned, run.probe(), Source(None, "1" * 64), signs, silent) for run in reruns]
+    results = judge(summarise(planned, measure(planned, probe), history and read_history(history), origin, runs))
     check_consistent(results)  # or its archive would not open
     return results
 

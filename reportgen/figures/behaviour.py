@@ -51,7 +51,7 @@ def _along(axes: Axes, positions: Positions, labels: Labels, room: int) -> tuple
 
 
 def responses(curves: list[Curve], labels: Labels) -> Plate:
-    figure = new_figure(1.85)
+    figure = new_figure(1.9)
     panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
     for axes, curve in zip(panels, curves, strict=True):
         positions = curve.positions
@@ -70,8 +70,7 @@ def responses(curves: list[Curve], labels: Labels) -> Plate:
             _where_the_data_lies(axes, x, positions.shares, continuous=positions.kind == "number")
             columns["Data at or nearest to it (%)"] = 100 * positions.shares
         axes.set_title(labels.name(positions.driver, min(60, 84 // len(curves))))
-        if positions.ordered or positions.kind == "cycle":
-            axes.set_xlabel(labels.text(labels.positions_title(positions, past=curve.past), 100 // len(curves)))
+        axes.set_xlabel(labels.text(labels.positions_title(positions, past=curve.past), 100 // len(curves)))
         charts.few_ticks(axes.yaxis)
         note(axes, rows, columns)
     low, high = min(curve.mean.min() for curve in curves), max(curve.mean.max() for curve in curves)
@@ -100,7 +99,7 @@ def _where_the_data_lies(axes: Axes, x: Array, shares: Array, *, continuous: boo
 
 
 def interaction(crossing: Crossing, labels: Labels) -> Plate:
-    figure = new_figure(1.85)
+    figure = new_figure(1.9)
     axes, along, across = figure.subplots(), crossing.along, crossing.across
     x, rows = _along(axes, along, labels, 90)
     names = [labels.position(across, n, width=24) for n in range(len(across.values))]
@@ -108,7 +107,7 @@ def interaction(crossing: Crossing, labels: Labels) -> Plate:
         axes.plot(x, line, marker="o", label=name, **look)
     title = labels.positions_title(along)
     axes.set(
-        xlabel=labels.name(along.driver, 40) + f" ({title})" * (along.ordered and title != "Value"),
+        xlabel=labels.name(along.driver, 40) + f" ({title})" * (title not in ("", "Value")),
         ylabel=f"Forecast\n({labels.unit})",
     )
     charts.few_ticks(axes.yaxis)

@@ -23,7 +23,7 @@ def over_time(view: DeparturesView) -> Plate:
     for n, period in enumerate(view.periods):
         ends = np.array([period.first, period.last]).astype(times.dtype)
         axes.axvspan(*ends, color=ALARM, alpha=0.25, label="" if n else "Unusual")
-    axes.set_ylabel("0 is usual,\n1 is disjoint")
+    axes.set_ylabel("Departure\n(0 to 1)")
     charts.from_zero(axes, 0.1)
     charts.few_ticks(axes.yaxis, 3)
     charts.legend_below(figure, axes)

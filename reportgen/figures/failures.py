@@ -17,13 +17,13 @@ from reportgen.views.labels import Labels
 WEAK = {"facecolor": ALARM, "hatch": "////", "edgecolor": "white"}
 
 
-def drawings(view: FailuresView | None, labels: Labels) -> charts.Drawings:
+def drawings(view: FailuresView | None, labels: Labels, *, roomy: bool) -> charts.Drawings:
     figures = charts.Drawings()
     if view is None:
         return figures
     measured = view.measured
     if measured.course or measured.levels:
-        figures["01-actuals"] = partial(against_actuals, measured, labels)
+        figures["01-actuals"] = partial(against_actuals, measured, labels, 2.3 if roomy else 1.65)
     for n, (panels, _) in enumerate(view.figures, 1):
         figures[f"01-slices-{n}"] = partial(slices, panels, measured.naive, labels)
     if measured.course:
@@ -35,8 +35,8 @@ def drawings(view: FailuresView | None, labels: Labels) -> charts.Drawings:
     return figures
 
 
-def against_actuals(measured: Failures, labels: Labels) -> Plate:
-    figure, course, levels = new_figure(1.75), measured.course, measured.levels
+def against_actuals(measured: Failures, labels: Labels, height: float) -> Plate:
+    figure, course, levels = new_figure(height), measured.course, measured.levels
     widths = [2] * bool(course) + [1] * bool(levels)
     panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
     handles = []

@@ -6,7 +6,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, listed
 from reportgen.figures import (
     behaviour,
     contrast,
@@ -43,7 +43,7 @@ def drawings(results: Results) -> Drawings:
     report, labels = Report(results), DrawnLabels(results)
     return {
         **data.drawings(report.data, report.range, labels),
-        **failures.drawings(report.failures, labels),
+        **failures.drawings(report.failures, labels, roomy=report.front.fill in ("roomy", "usual")),
         **behaviour.drawings(report.behaviour, labels),
         **stories.drawings(report.stories, results.data, labels),
         **selection.drawings(report.selection, labels),
@@ -92,6 +92,6 @@ def figure(results: Results, name: str) -> Figure:
     }
     short = [own for own in every if name in (own.lstrip("0123456789-"), own.lstrip("0123456789-").removesuffix("-1"))]
     if name not in every and len(short) != 1:
-        raise InputError(f"This audit has no figure {name!r}. {suggest(name, short or every)}")
+        raise InputError(f"No one figure of this audit is called {name!r}. Choose from {listed(short or every, 99)}.")
     with styled(results):
         return standalone(every[name if name in every else short[0]]())

@@ -50,7 +50,7 @@ def waterfalls(shown: list[Steps], labels: Labels) -> Plate:
         axes.use_sticky_edges = False
         axes.barh(rows[1:-1], values, 0.66, edges[:-1], color=np.where(values > 0, RAISES, LOWERS))
         axes.vlines(edges, rows[:-1], rows[1:], MUTED, linewidth=0.6)
-        axes.scatter([waterfall.start, waterfall.forecast], rows[[0, -1]], 16, [PALE, BLUE], "D")
+        axes.scatter([waterfall.start, waterfall.forecast], rows[[0, -1]], s=16, c=[PALE, BLUE], marker="D")
         names = ["Start", *(name for name, _ in parts), "Forecast"]
         note(axes, (names, ""), {labels.unit: [waterfall.start, *values, waterfall.forecast]})
 

@@ -22,7 +22,7 @@ def drawings(views: list[StoryView], data: Data, labels: Labels) -> charts.Drawi
 
 
 def story(view: StoryView, data: Data, labels: Labels) -> Plate:
-    figure = new_figure(1.95)
+    figure = new_figure(2.15)
     window, parts = figure.subplots(1, 2, width_ratios=[3, 2])
     one_window(window, view.story.example, data, labels, view.story.reference)
     window.set(title="What was forecast", ylabel=labels.unit)

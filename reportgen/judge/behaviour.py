@@ -27,13 +27,9 @@ def flag_behaviour(evidence: Evidence) -> BehaviourFlags:
         if reversal := _reversal(response, least):
             reversals.append(reversal)
     together = [i.pair for i in behaviour.interactions if i.share and i.share.value >= matters]
-    large = [name for name, flag in behaviour.flags.items() if abs(flag.effect) > matters * evidence.effects.spread]
-    rare = [name for name in large if behaviour.flags[name].share_on <= thresholds.RARE]
-    decisive = [
-        name
-        for name in rare
-        if abs(behaviour.flags[name].effect) >= evidence.config.thresholds.high_tier * evidence.effects.spread
-    ]
+    rare = {name: flag for name, flag in behaviour.flags.items() if flag.share_on <= thresholds.RARE}
+    high = evidence.config.thresholds.high_tier * evidence.effects.spread
+    decisive = [name for name, flag in rare.items() if flag.size >= high > 0]
     return BehaviourFlags(shapes, tuple(reversals), tuple(together), tuple(rare), tuple(decisive))
 
 

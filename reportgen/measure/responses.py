@@ -71,5 +71,7 @@ def _flag(plan: Plan, probe: Probe, forecasts: Forecasts, name: str, levels: tup
         inputs[stream][..., column] = levels[0]
 
     moves = forecasts.point[rows] - forecast_altered(plan, probe, rows, switch_off)
-    effect = float(moves[on[rows]].mean() if ahead else moves.mean())
-    return Flag(effect, float(on.mean()), len(rows)) if np.isfinite(effect) else None
+    moves = moves[on[rows]] if ahead else moves
+    if not np.isfinite(moves).all():
+        return None
+    return Flag(float(moves.mean()), float(np.abs(moves).mean()), float(on.mean()), len(rows))

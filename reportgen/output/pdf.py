@@ -3,12 +3,16 @@
 import contextlib
 import io
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from types import ModuleType
+from typing import Any
 
 from reportgen.archive.files import ATTACHMENT
 from reportgen.errors import InputError
+from reportgen.output.slack import spread_out
 
+VARIANT = "pdf/a-3a"
 INSTALL_PANGO = {
     "darwin": "brew install pango (on Apple silicon, also: export DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib)",
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
@@ -32,10 +36,16 @@ def to_pdf(page: str, created: str, archive: bytes | None) -> bytes:
     if archive:
         about = {"name": ATTACHMENT, "description": "The audit's complete results", "relationship": "Source"}
         attachments = [weasyprint.Attachment(file_obj=io.BytesIO(archive), created=moment, modified=moment, **about)]
+    with laid_out(page) as document:
+        return bytes(document.write_pdf(pdf_variant=VARIANT, attachments=attachments))
+
+
+@contextlib.contextmanager
+def laid_out(page: str) -> Iterator[Any]:
+    weasyprint = load_weasyprint()
     only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    document = weasyprint.HTML(string=page, url_fetcher=only_embedded)
     fonts = weasyprint.text.fonts.FontConfiguration()
     try:
-        return bytes(document.write_pdf(font_config=fonts, pdf_variant="pdf/a-3a", attachments=attachments))
+        yield spread_out(weasyprint.HTML(string=page, url_fetcher=only_embedded).render(fonts, pdf_variant=VARIANT))
     finally:
         fonts.__del__()  # nothing else removes its temporary folder, and the collector may never come for it

@@ -8,7 +8,7 @@ from reportgen.plan.cycles import TURN, Cycle, find_cycle
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
 from reportgen.results.behaviour import Positions
-from reportgen.results.common import Array, Inputs
+from reportgen.results.common import Array, Inputs, Stream
 from reportgen.results.privacy import SEVERAL
 from reportgen.results.stories import Reading
 
@@ -57,12 +57,26 @@ def _own_steps(plan: Plan, name: str, rows: Array) -> Array:
     return values[:, -plan.horizon :] if plan.is_known_ahead(name) else values
 
 
-def _tenable(plan: Plan, name: str, codes: Array, count: int) -> tuple[Array, Array]:
-    """Of codes (windows, steps), those that can be set, and their shares. A past must really keep one throughout."""
-    held = codes[:, :, None] == np.arange(count)
-    windows = (held.all(axis=1) if plan.columns[name][0] == "dynamic" else held.any(axis=1)).sum(axis=0)
+def _seen(plan: Plan, codes: Array, count: int) -> tuple[Array, Array]:
+    """Of codes (windows, steps), those that may be shown, and their shares."""
+    windows = np.array([(codes == code).any(axis=1).sum() for code in range(count)])
     kept = np.flatnonzero(windows >= (1 if plan.config.include_windows else SEVERAL))
-    return kept, held.mean(axis=(0, 1))[kept]
+    return kept, np.bincount(codes.ravel(), minlength=count)[kept] / codes.size
+
+
+def _held(plan: Plan, name: str, codes: Array, kept: Array) -> int | None:
+    """For how many steps a real past keeps each of those codes, if that is not all: no past is set for longer."""
+    if plan.columns[name][0] != "dynamic":
+        return None
+    starts = np.flatnonzero(np.diff(codes, axis=1, prepend=-1))
+    lengths = np.diff(starts, append=codes.size)
+    shortest = min((int(lengths[codes.ravel()[starts] == code].max()) for code in kept), default=1)
+    return shortest if shortest < codes.shape[1] else None
+
+
+def _steps_to_set(inputs: Inputs, stream: Stream, held: int | None) -> Array:
+    """A view, as (windows, steps, features)."""
+    return inputs[stream][:, None] if stream == "static" else inputs[stream][:, -(held or 0) :]
 
 
 class _FeatureDial(Dial):
@@ -80,7 +94,7 @@ class _FeatureDial(Dial):
 
     def _set(self, inputs: Inputs, values: Array) -> None:
         """`values` broadcast to (windows, steps)."""
-        steps = inputs[self._stream].reshape(len(values), -1, inputs[self._stream].shape[-1])
+        steps = _steps_to_set(inputs, self._stream, self.positions.held)
         change = values - steps[..., self._column]
         steps[..., self._column] = values
         for column, slope, lowest, highest in self._followers:
@@ -98,9 +112,12 @@ class LevelDial(_FeatureDial):
     def __init__(self, plan: Plan, driver: str, lead: str) -> None:
         super().__init__(plan, driver, lead)
         levels = np.asarray(plan.levels_of(lead), "f8")
-        kept, shares = _tenable(plan, lead, np.searchsorted(levels, _own_steps(plan, lead, self._sample)), len(levels))
+        codes = np.searchsorted(levels, _own_steps(plan, lead, self._sample))
+        kept, shares = _seen(plan, codes, len(levels))
         self._levels, self.turns = levels[kept], len(kept)
-        self.positions = Positions(driver, "levels", lead, self._units.real(self._levels), shares)
+        self.positions = Positions(
+            driver, "levels", lead, self._units.real(self._levels), shares, held=_held(plan, lead, codes, kept)
+        )
 
     def turn(self, inputs: Inputs, rows: Array, settings: Array) -> None:
         self._set(inputs, self._levels[settings, None])
@@ -134,11 +151,12 @@ class NumberDial(_FeatureDial):
         floor, ceiling = (end[rows, None] for end in self._ends)
         level = (self._centres[rows] + self._scales[rows] * self._grid[settings])[:, None].clip(floor, ceiling)
         if self._stream == "dynamic":
-            # Drawing it towards the lowest or the highest value seen keeps every step within them.
+            # It is flattened only as far as keeps every step within the values seen.
             past = inputs["dynamic"][..., self._column].astype("f8")
-            mean = past.mean(axis=1, keepdims=True)
-            end = np.where(level < mean, floor, ceiling)
-            level = end + (past - end) * np.divide(level - end, mean - end, out=np.ones_like(mean), where=mean != end)
+            shape = past - past.mean(axis=1, keepdims=True)
+            room = np.where(shape > 0, ceiling, floor) - level
+            fits = np.divide(room, shape, out=np.ones_like(shape), where=shape != 0)
+            level = level + shape * fits.min(axis=1, keepdims=True).clip(0, 1)
         self._set(inputs, level)
 
 
@@ -165,9 +183,11 @@ class CategoryDial(Dial):
         self._off, self._on = np.transpose([_off_and_on(plan.values_of(name)) for name in self._members])
         lit = self._lit(evenly(len(plan.windows), 2048))
         self.exclusive = bool(lit.sum(axis=2).max() == 1)
-        self._codes, shares = _tenable(plan, self._members[0], self._code(lit), len(self._members) + 1)
+        codes = self._code(lit)
+        self._codes, shares = _seen(plan, codes, len(self._members) + 1)
+        held = _held(plan, self._members[0], codes, self._codes)
         self.turns = len(self._codes)
-        self.positions = Positions(driver, "category", None, self._codes, shares, (*self._members, ""))
+        self.positions = Positions(driver, "category", None, self._codes, shares, (*self._members, ""), held=held)
 
     def _lit(self, rows: Array) -> Array:
         return np.stack([_own_steps(self._plan, name, rows) for name in self._members], axis=2) > self._off
@@ -178,9 +198,8 @@ class CategoryDial(Dial):
     def turn(self, inputs: Inputs, rows: Array, settings: Array) -> None:
         for code, name in enumerate(self._members):
             stream, column = self._plan.columns[name]
-            inputs[stream][..., column].T[...] = np.where(
-                self._codes[settings] == code, self._on[code], self._off[code]
-            )
+            values = np.where(self._codes[settings] == code, self._on[code], self._off[code])
+            _steps_to_set(inputs, stream, self.positions.held)[..., column] = values[:, None]
 
     def read(self, row: int, others: Array) -> Reading:
         return Reading("category", None, self._code(self._lit(np.array([row])))[0], None, self.positions.categories)
@@ -197,9 +216,7 @@ class CycleDial(Dial):
 
     def __init__(self, plan: Plan, driver: str, cycle: Cycle) -> None:
         self._plan, self._cycle, self.turns = plan, cycle, cycle.count
-        self._places, shares = _tenable(
-            plan, cycle.circle.names[0], cycle.places[evenly(len(cycle.places), SAMPLED_WINDOWS)], cycle.count
-        )
+        self._places, shares = _seen(plan, cycle.places, cycle.count)
         self.positions = Positions(driver, cycle.kind, None, self._values(self._places), shares)
 
     def _values(self, places: Array) -> Array:

@@ -19,6 +19,7 @@ class Positions:
     shares: Array | None = None  # of the data, at or nearest to each; formats 1 and 2 have none
     categories: tuple[str, ...] = ()  # the one-hot members, and "" for none of them
     relative: bool = False  # the values are standard deviations from each series' own mean
+    held: int | None = None  # the last steps of the past that were set, if not all
 
     @property
     def ordered(self) -> bool:
@@ -47,8 +48,13 @@ class Flag:
     """Where a 0/1 input is on: the forecast, less that with it off."""
 
     effect: float
+    size: float  # mean |change|
     share_on: float  # of its values
     windows: int  # on which that was measured
+
+    @property
+    def one_way(self) -> bool:
+        return abs(self.effect) >= self.size / 2
 
 
 @record

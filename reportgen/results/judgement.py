@@ -85,7 +85,7 @@ class BehaviourFlags:
     shapes: dict[str, Shape] = field(default_factory=dict)
     reversals: tuple[Reversal, ...] = ()
     together: tuple[tuple[str, str], ...] = ()  # the pairs whose interaction matters
-    rare_flags: tuple[str, ...] = ()  # seldom on, and their effect then matters
+    rare_flags: tuple[str, ...] = ()  # seldom on
     decisive_flags: tuple[str, ...] = ()  # those of them whose effect is then of the high tier
 
 

@@ -43,6 +43,7 @@ class DriverRow:
     tiers: list[str]
     curve: Curve | None
     rare: Flag | None
+    own_past: bool  # it holds the target's history
 
 
 @record
@@ -93,12 +94,18 @@ def behaviour_view(results: Results) -> BehaviourView:
     tested = [(driver, driver.effect) for driver in effects.drivers() if driver.effect]
     largest = max((driver.strength for driver, _ in tested), default=0) or 1
     rare = {name: behaviour.flags[name] for name in flags.rare_flags if effects.owner(name) == name}
-    rare = dict(sorted(rare.items(), key=lambda item: -abs(item[1].effect)))
+    rare = dict(sorted(rare.items(), key=lambda item: -item[1].size))
     drawn, observed = list(curves.values()), _observed(results)
     return BehaviourView(
         drivers=[
             DriverRow(
-                d, e, round(100 * d.strength / largest, 1), tier_range(results, d), curves.get(d.name), rare.get(d.name)
+                d,
+                e,
+                round(100 * d.strength / largest, 1),
+                tier_range(results, d),
+                curves.get(d.name),
+                rare.get(d.name),
+                d.name == results.data.rhythm.past,
             )
             for d, e in tested[:MOST_DRIVERS]
         ],

@@ -19,7 +19,6 @@ MOST_LAYERS = 3
 
 @record
 class CrossMaps:
-    top_ratio: float  # of a row's largest weight, typically
     window: HeadGrid  # or, if single windows are private, the mean
     of_one_window: bool
     window_peak: int  # the key with the most weight
@@ -53,7 +52,6 @@ def _maps(results: Results, studied: Attention) -> CrossMaps:
     )
     by_key = mean.mean(axis=0)
     return CrossMaps(
-        top_ratio=studied.top_weight * layer.keys,
         window=window,
         of_one_window=single is not None,
         window_peak=int(window.ratios.mean(axis=(0, 1)).argmax()),

@@ -6,6 +6,7 @@ from reportgen.results import Results
 from reportgen.results.common import STREAMS, Array, Estimate, Stream, Tier, record
 from reportgen.results.config import Target
 from reportgen.results.data import Accuracy, Band, Baseline, Data, History, Rhythm
+from reportgen.results.effects import Driver
 from reportgen.results.findings import Finding
 
 MOST_INPUTS = 6
@@ -71,8 +72,7 @@ class DataView:
 def data_view(results: Results) -> DataView:
     data, config = results.data, results.config
     past = results.names("dynamic")
-    by_effect = (name for driver in results.effects.drivers() for name in driver.members or (driver.name,))
-    leading = [name for name in by_effect if name in past]
+    leading = [d.name for d in sorted(results.effects.features, key=Driver.standing) if d.name in past]
     bands = list(data.calibration.bands[:MOST_BANDS]) if data.calibration else []
     baselines = [baseline.name for baseline in data.accuracy.baselines] if data.accuracy else []
     inert: dict[str, list[str]] = {}

@@ -17,6 +17,7 @@ from reportgen.text.numbers import level, percent
 
 Scale = tuple[Array, str]  # evenly spaced values, and the axis title
 
+OFF = 1e-4  # a flag is on above this, whether it is 0 and 1 or standardised
 BASELINES = {
     "step-mean": "the average",
     "step-median": "the median",
@@ -87,20 +88,22 @@ class Labels:
         if positions.kind == "cycle":
             return percent(value) + ("" if short else " through the cycle")
         if feature in self._flags:
-            return "on" if value > 1e-4 else "off"
+            return "on" if value > OFF else "off"
         if positions.relative:
             return f"{value:+z.1f} SD".replace("-", "−")
         whole = positions.kind == "levels" and abs(value - round(value)) < 1e-4
-        words = f"{round(value):,}".replace("-", "−") if whole else level(value, 10 * np.ptp(positions.values))
+        words = f"{round(value):,}".replace("-", "−") if whole else level(value, np.ptp(positions.values))
         return words if short else f"{words} {self.unit_of(feature)}".strip()
 
     def positions_title(self, positions: Positions, *, past: bool = False) -> str:
-        if positions.feature is None:
-            return "Place in the cycle" if positions.kind == "cycle" else ""
-        unit = "SD from its series’ mean" if positions.relative else self.unit_of(positions.feature)
-        member = self.name(positions.feature, 14) if positions.feature != positions.driver else ""
-        words = ", ".join(filter(None, (member, "past mean" * past, unit)))
-        return words[0].upper() + words[1:] if past and not member else words or "Value"
+        if positions.kind == "cycle":
+            return "Place in the cycle"
+        feature = positions.feature or positions.driver
+        unit = "SD from its series’ mean" if positions.relative else self.unit_of(feature)
+        member = self.name(feature, 14) if feature != positions.driver else ""
+        held = f"for the last {self.duration(positions.held)}" if positions.held else ""
+        words = ", ".join(filter(None, (member, "past mean" * past, unit, held)))
+        return words or "Value" * (positions.kind == "number")
 
     def moment(self, example: Example, step: int | None = None) -> str:
         """The window's first forecast step in full or, briefly, another of its steps, from 1."""

@@ -34,6 +34,7 @@ class SaliencyView:
 def saliency_view(results: Results) -> SaliencyView:
     scaled, rows, past = results.scaled_saliency, feature_rows(results), results.saliency.past
     steady = {feature.name for feature in results.features if not feature.deviation}
+    leaders = {stream: found for stream in results.effects.streams if (found := leader(results, scaled, stream))}
     top = leader(results, scaled)
     return SaliencyView(
         top=top,
@@ -41,7 +42,7 @@ def saliency_view(results: Results) -> SaliencyView:
         undefined=results.saliency.undefined,
         constant=[driver.name for driver in results.ranked() if not driver.members and driver.name in steady],
         learned=results.finding("depends-on-weights"),
-        by_stream={stream: found for stream in results.effects.streams if (found := leader(results, scaled, stream))},
+        by_stream=dict(sorted(leaders.items(), key=lambda item: -item[1].score.value)),
         pairs=results.saliency.pairs,
         rows=rows,
         bars=by_row(scaled, rows),

@@ -9,6 +9,7 @@ from reportgen.results.behaviour import Positions
 from reportgen.results.common import Array, Stream, record
 from reportgen.results.stories import Part, Reading, Story
 from reportgen.views.attention import relative
+from reportgen.views.labels import OFF
 
 MOST_PARTS = 6
 MOST_RUNS = 3
@@ -70,6 +71,7 @@ class StoryView:
     miss: tuple[float, float] | None  # the forecast and the actual value there
     margin: float  # the widest of any part at any step
     look: Look | None
+    rare: list[PartRow]  # flags that are seldom on, and were on here
 
 
 def stories_view(results: Results) -> list[StoryView]:
@@ -78,9 +80,10 @@ def stories_view(results: Results) -> list[StoryView]:
 
 def _story(results: Results, story: Story) -> StoryView:
     example, parts = story.example, [part for part in story.parts if part.driver]
-    shown = parts[: MOST_PARTS if len(story.parts) > MOST_PARTS + 1 else None]
+    rare = [part for part in parts if _is_rare_and_on(results, part)][:NAMED]
+    shown = [p for n, p in enumerate(parts) if n < MOST_PARTS or p in rare or len(story.parts) <= MOST_PARTS + 1]
     rows = [_row(results, part) for part in shown]
-    if rest := story.parts[len(shown) :]:
+    if rest := [part for part in story.parts if part not in shown]:
         total = np.sum([part.by_step for part in rest], axis=0)
         rows.append(_row(results, rest[0] if len(rest) == 1 else Part(None, total, total, np.nan, None)))
     sizes = [float(np.abs(part.by_step).mean()) for part in shown]
@@ -97,7 +100,14 @@ def _story(results: Results, story: Story) -> StoryView:
         miss_step=step + 1,
         miss=None if example.actual is None else (float(example.forecast[step]), float(example.actual[step])),
         margin=max((1.96 * float(part.error.max()) for part in story.parts), default=0.0),
+        rare=[row for row, part in zip(rows, shown, strict=False) if part in rare],
         look=_look(results, story),
+    )
+
+
+def _is_rare_and_on(results: Results, part: Part) -> bool:
+    return part.driver in results.judgement.behaviour.rare_flags and bool(
+        part.reading and part.reading.values.max() > OFF
     )
 
 
@@ -130,7 +140,7 @@ def _reading(results: Results, driver: str, reading: Reading) -> ReadingView:
         lowest=float(values.min()),
         highest=float(values.max()),
         usual=reading.usual,
-        yardstick=10 * own.deviation * results.config.units_of(own.name).scale if own else 1.0,
+        yardstick=own.deviation * results.config.units_of(own.name).scale if own else 1.0,
         runs=list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
         if len(lengths) <= MOST_RUNS
         else [],

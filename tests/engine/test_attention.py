@@ -77,6 +77,6 @@ def test_contrast_finds_one_by_chance_about_one_time_in_twenty():
         plan, probe = toy.plan(windows(60, seed + 1, target=noise)), Toy().probe()
         forecasts = measure_forecasts(plan, probe, silent)
         quarters = split_quarters(plan, forecasts)
-        maps = read_tensors(plan, probe, 0, quarters, 0, silent).quarters
+        maps = read_tensors(plan, probe, 0, quarters, 0, [], silent).quarters
         found.append(summarise_contrast(plan, quarters, maps, Scope(plan, forecasts)).maps.p_value <= 0.05)
     assert 0.02 < np.mean(found) < 0.08

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -177,7 +178,7 @@ def test_a_private_audit_describes_no_single_window(folder):
     assert [studied.example for studied in results.attention] == [None]
     assert min(found.windows for found in results.failures.slices) >= 5
     reportgen.write(results, "r.html", "r.json")
-    assert "patient" not in repr(results) + words(results)
+    assert "patient" not in str(asdict(results)) + words(results)
     assert "424" not in repr(results.fairness.outliers)
     assert worst_status(results.findings, "attention-faithful") == "pass"
 

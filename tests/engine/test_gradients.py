@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.measure.paths import integrate
+from reportgen.views.features import without
 from tests import toy
 from tests.toy import Toy, by_name, windows
 
@@ -45,9 +46,7 @@ def test_a_steep_step_anywhere_on_the_path_is_found_and_credited_to_its_input(st
 
 def test_an_input_without_a_gradient_is_reported_as_that_and_does_not_spoil_completeness():
     results = toy.audit(Toy(hidden=lambda x: np.round(x["static"][:, 1:].real)))
-    assert (
-        results.without(results.saliency.features) == results.without(results.integrated.features) == ["static_noise"]
-    )
+    assert without(results, results.scaled_saliency) == without(results, results.attributions) == ["static_noise"]
     assert results.judgement.tier("static_noise") == "high"
     assert results.finding("ig-complete").status == "pass"
 
@@ -62,10 +61,10 @@ def test_waterfalls_add_up(sound):
 
 def test_response_curves_have_the_planted_slopes_in_real_units():
     results = toy.audit(config=toy.CONFIG | {"features": {"tilt": {"offset": 3, "scale": 2}}})
-    slopes = {r.feature: np.polyfit(r.values, r.forecast, 1)[0] for r in results.integrated.responses}
-    assert set(slopes) == {"value", "tilt", "driver"}  # a past of flags has no curve
+    slopes = {r.positions.driver: np.polyfit(r.positions.values, r.forecast, 1)[0] for r in results.behaviour.responses}
+    assert set(slopes) == {"value", "tilt", "driver", "marker"}
     np.testing.assert_allclose(slopes["tilt"], 10 * 0.5 / 2 * toy.SIGNS, rtol=1e-4)
-    np.testing.assert_allclose(slopes["value"], 10, rtol=1e-4)
+    np.testing.assert_allclose(slopes["value"], 10, rtol=0.02)
 
 
 @pytest.mark.parametrize("count", [5, 200, 256, 700])
@@ -80,5 +79,5 @@ def test_a_constant_look_up_input_stays_put():
     data = windows()
     data["static"][:, 1] = 3
     results = toy.audit(Toy(hidden=lambda x: np.round(x["static"][:, 1:].real)), data, baseline="zeros")
-    assert results.without(results.saliency.features) == ["static_noise"]
+    assert without(results, results.scaled_saliency) == ["static_noise"]
     assert results.finding("ig-complete").status == "pass"

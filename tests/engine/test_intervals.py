@@ -61,7 +61,10 @@ def test_swap_intervals_cover_on_overlapping_windows():
         plan, probe = toy.plan(data, config={"step": "1h"}, seed=seed), toy.Toy().probe(batch=512)
         scope = Scope(plan, measure_forecasts(plan, probe, silent))
         covered.append(
-            covers(scope.effect(measure_swaps(plan, probe, silent)[Part(("driver",))]).shift, 0.4 * 2 / np.sqrt(np.pi))
+            covers(
+                scope.effect(measure_swaps(plan, probe, silent, [Part(("driver",))])[Part(("driver",))]).shift,
+                0.4 * 2 / np.sqrt(np.pi),
+            )
         )
     assert np.mean(covered) >= 0.88
 

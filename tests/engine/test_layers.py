@@ -35,7 +35,7 @@ def test_a_forecast_alone_gives_accuracy_and_every_swap(whole, folder):
     assert swap_effects(results) == pytest.approx(swap_effects(whole))
     assert results.finding("beats-baseline").status == "pass"
     assert results.finding("ig-complete").reason == "gradients-missing"
-    assert results.integrated.responses
+    assert results.behaviour.responses
     assert "Taking its gradients is not possible for this kind of model" in words(results)
     assert "has no attention" not in words(results)
     reportgen.write(results, "r.html", "r.json", "r.zip")

@@ -13,7 +13,9 @@ SLIPS = r"\b(nan|None(?= [a-z])|inf)\b|\w [.,;:](\s|$)|[a-z)]\.[A-Z][a-z]|\{[{%]
 
 def words(document, *, clean=True):
     """The report's text, with every caption but without drawing the figures."""
-    figures = dict.fromkeys(gallery.drawings(document), b"") if isinstance(document, Results) else {}
+    figures = (
+        dict.fromkeys(gallery.drawings(document), gallery.Picture(b"", [])) if isinstance(document, Results) else {}
+    )
     body = html.print_page(document, figures).partition("<body>")[2]
     text = Markup(re.sub(r"</(p|td|th|li|h\d|caption|figcaption)>", " | ", body)).striptags()
     if clean and (slip := re.search(SLIPS, text)):

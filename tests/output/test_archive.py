@@ -51,10 +51,10 @@ def test_any_results_round_trip(results):
 
 def test_size_does_not_grow_with_the_windows():
     def unpacked(count):
-        results = toy.audit(data=toy.windows(count, series=np.arange(count) // 10), windows=None)
+        results = toy.audit(data=toy.windows(count, series=np.arange(count) // 60), windows=None)
         return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(archive.pack(results))).infolist())
 
-    assert unpacked(2000) == pytest.approx(unpacked(200), rel=0.02)
+    assert unpacked(3600) == pytest.approx(unpacked(1200), rel=0.02)
 
 
 def test_single_windows_can_be_left_out():

@@ -6,16 +6,25 @@ import logging
 import os
 import re
 import subprocess
+from itertools import pairwise
 
 import pypdf
 import pytest
+from bs4 import BeautifulSoup
 
 import reportgen
-from reportgen.output import mail
+from reportgen.figures import gallery
+from reportgen.output import html, mail, pdf, slack
 from tests import extreme
 from tests.needs import pango, program
 
 pytestmark = pytest.mark.xdist_group("layout")
+LOST_LINKS = """[...document.querySelectorAll('a')].map(a => a.getAttribute('href'))
+    .filter(href => document.querySelectorAll(`[id="${href.slice(1)}"]`).length !== 1)"""
+OUT_OF_SIGHT = """[...document.querySelectorAll('.table th, .table td, p, li, h1, h2, h3')]
+    .filter(e => e.getBoundingClientRect().right > innerWidth || e.scrollWidth > e.clientWidth + 1)
+    .map(e => e.textContent)"""
+AT_THE_END = "scrollY + innerHeight >= document.documentElement.scrollHeight - 1"
 NAMES = ["sound", "wide", "comparison"]
 
 
@@ -37,7 +46,7 @@ def written(tmp_path_factory, sound, wide):
 
 
 def test_every_figure_is_in_the_page_and_the_folder(written):
-    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 22
+    assert (written / "sound.html").read_text("utf-8").count("<img") == len(list(written.glob("figures/*.png"))) == 29
 
 
 @pytest.mark.parametrize("source", ["sound.zip", "sound.pdf"])
@@ -52,11 +61,33 @@ def test_page_1_fits_on_one_page_and_sections_are_bookmarked(written, name):
     bookmarks = [
         (item.title, pdf.get_destination_page_number(item)) for item in pdf.outline[1] if not isinstance(item, list)
     ]
-    assert ("Checks", 0) in bookmarks
+    assert ("What drives the forecast" if name == "sound" else "What is wrong, and what to do", 0) in bookmarks
     assert ("Contents", 1) in bookmarks
     assert sum(title[0].isdigit() for title, _ in bookmarks) == 10
     assert len(pdf.pages) <= 25
     assert pdf.trailer["/Root"]["/MarkInfo"]["/Marked"]
+
+
+def test_every_section_number_and_check_leads_somewhere(written):
+    page = BeautifulSoup((written / "sound.html").read_text("utf-8"), "html.parser")
+    assert not [text for text in page.find_all(string=re.compile(r"[Ss]ections? \d")) if not text.find_parent("a")]
+    for row in page.select("tr[id^=check-]"):
+        evidence = page.select_one(row.a["href"])
+        assert (evidence.a or evidence)["href"] == f"#{row['id']}"
+    links = [note for sheet in pypdf.PdfReader(written / "sound.pdf").pages for note in sheet.annotations or ()]
+    assert len(links) >= len(page.select("a"))
+
+
+def test_no_page_is_a_quarter_blank_and_no_heading_is_stranded(sound):
+    pango()
+    with pdf.laid_out(html.print_page(sound, gallery.draw(sound))) as document:
+        sheets = [page._page_box for page in document.pages]
+        assert max(map(slack.blank_share, sheets[:-1])) < 0.25
+        for sheet, following in pairwise(sheets):
+            tags = [block.element_tag for block in slack.blocks_of(sheet)]
+            since_heading = tags[max((n for n, tag in enumerate(tags) if tag in ("h2", "h3")), default=0) :]
+            assert tags[-1] not in ("h2", "h3")
+            assert next(slack.blocks_of(following)).element_tag != "figure" or set(since_heading[1:]) != {"p"}
 
 
 def test_users_text_stays_text(written):
@@ -125,9 +156,19 @@ def test_in_a_browser(written, browser, name, width):
     assert not [
         (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
     ]
+    assert page.evaluate(LOST_LINKS) == []
+    assert page.evaluate(OUT_OF_SIGHT) == []
+    if name != "comparison":
+        picture, numbers = page.locator("figure img").first, page.locator("details").first
+        assert page.locator("details").count() == page.locator("figure").count()
+        picture.click()
+        assert picture.bounding_box()["width"] > 800
+        numbers.locator("summary").click()
+        assert numbers.locator("td").last.is_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
     links = page.locator("nav a").all()
-    assert len(links) == (0 if name == "comparison" else 12)
+    assert len(links) == (0 if name == "comparison" else 18)
     for link in links:
         link.click()
-        assert page.locator(":target").bounding_box()["y"] == pytest.approx(0, abs=30)
+        assert page.locator(":target").bounding_box()["y"] == pytest.approx(0, abs=30) or page.evaluate(AT_THE_END)
     page.close()

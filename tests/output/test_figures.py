@@ -66,22 +66,24 @@ def test_flat_attention_looks_flat():
 @pytest.mark.parametrize(
     ("name", "panel", "values"),
     [
-        ("03-selection", 0, lambda r: [weight.mean for weight in r.selection.weights]),
-        ("03-selection", 1, lambda r: [driver.effect.shift.value for driver in r.effects.features]),
-        (
-            "07-features",
-            0,
-            lambda r: [s.value * f.deviation for s, f in zip(r.saliency.features, r.features, strict=True)],
-        ),
-        ("10-features", 0, lambda r: [found.value for found in r.integrated.features]),
+        ("03-selection", 0, lambda r: {name: weight.mean for name, weight in r.weights.items()}),
+        ("03-selection", 1, lambda r: {driver.name: driver.effect.shift.value for driver in r.effects.drivers()}),
+        ("07-features", 0, lambda r: {name: slope.value for name, slope in r.scaled_saliency.items()}),
+        ("10-features", 0, lambda r: {name: found.value for name, found in r.attributions.items()}),
     ],
 )
-def test_each_bar_carries_its_own_label(sound, name, panel, values):
+def test_every_section_ranks_the_same_drivers_each_under_its_own_label(sound, name, panel, values):
     panels = drawn(sound, name).axes
     widths = {round(bar.get_center()[1]): bar.get_width() for bar in panels[panel].patches}
-    assert {label: widths[y] for label, y in rows(panels[0]).items()} == pytest.approx(
-        toy.by_name(sound, values(sound))
-    )
+    drivers = [driver.name for driver in sound.effects.drivers()]
+    assert list(rows(panels[0])) == drivers
+    assert [widths[y] for y in rows(panels[0]).values()] == pytest.approx([values(sound).get(d, 0) for d in drivers])
+
+
+def test_the_numbers_behind_a_figure_are_those_drawn(sound):
+    story, window = sound.stories[0], gallery.draw(sound, ["story-1"])["story-1"].sheets[0]
+    column = window.headings.index("Reference")
+    assert [float(row[column]) for row in window.rows] == pytest.approx(story.reference, abs=0.01)
 
 
 def test_shortened_names_stay_distinct(wide):
@@ -109,10 +111,10 @@ def test_no_label_is_tiny_clipped_or_overlapping(request, fixture, monkeypatch):
 
 
 def test_the_callers_settings_neither_matter_nor_change(sound):
-    usual = gallery.draw(sound, ["09-contrast"])
+    usual = gallery.draw(sound, ["09-contrast"])["09-contrast"].png
     with mpl.rc_context({"font.size": 30, "axes.grid": True, "image.cmap": "gray"}):
         before = dict(mpl.rcParams), list(mpl.font_manager.fontManager.ttflist)
-        assert gallery.draw(sound, ["09-contrast"]) == usual
+        assert gallery.draw(sound, ["09-contrast"])["09-contrast"].png == usual
         assert (dict(mpl.rcParams), mpl.font_manager.fontManager.ttflist) == before
 
 

@@ -1,0 +1,56 @@
+import re
+
+import matplotlib as mpl
+import pytest
+
+import reportgen
+from tests import toy
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_an_audit_shows_page_1_and_has_a_short_repr(sound):
+    page = sound._repr_html_()
+    assert "Clear: the checks made found no fault" in page
+    assert page.count("<img") == 1
+    assert "href" not in page
+    assert f"mae={sound.data.accuracy.mae.value:.4g}" in repr(sound)
+    assert len(repr(sound)) < 200
+    assert "Same:" in reportgen.compare(sound, sound)._repr_html_()
+
+
+def test_frames_hold_the_results(sound):
+    frames = reportgen.frames(sound)
+    assert list(frames["drivers"]["name"]) == [driver.name for driver in sound.effects.drivers()]
+    assert list(frames["baselines"]["mae"]) == [baseline.mae.value for baseline in sound.data.accuracy.baselines]
+    assert (len(frames["findings"]), len(frames["slices"])) == (len(sound.findings), len(sound.failures.slices))
+    story = sound.stories[0]
+    parts = frames["explanations"].query(f"window == {story.example.number}").groupby("step")["part"].sum()
+    assert list(parts + story.reference) == pytest.approx(story.example.forecast)
+
+
+def test_without_a_target_frames_keep_their_columns_and_metrics_leave_errors_out():
+    results = toy.audit(data=toy.windows(40, target=None))
+    assert reportgen.frames(results)["baselines"]["mae"].empty
+    assert "mae" not in reportgen.metrics(results)
+
+
+def test_metrics_are_floats_under_names_that_trackers_take(wide):
+    metrics = reportgen.metrics(wide)
+    assert metrics["mae"] == wide.data.accuracy.mae.value
+    assert all(type(value) is float and re.fullmatch(r"[\w.-]{1,250}", name) for name, value in metrics.items())
+    assert sum(name.startswith("effect.") for name in metrics) == sum(bool(d.effect) for d in wide.effects.drivers())
+
+
+def test_a_figure_can_be_saved_later_in_any_format(sound, folder, caplog):
+    figure = reportgen.figure(sound, "drivers")
+    assert isinstance(figure, mpl.figure.Figure)
+    assert [bar.get_width() for bar in figure.axes[0].patches] == [
+        d.effect.shift.value for d in sound.effects.drivers()
+    ]
+    for name in ("drivers.svg", "drivers.pdf", "drivers.png"):
+        figure.savefig(name)
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+    assert reportgen.figure(sound, "accuracy").axes[0].get_title("left") == "Overall"
+    with pytest.raises(reportgen.InputError, match="07-past"):
+        reportgen.figure(sound, "past")
