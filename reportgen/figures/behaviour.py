@@ -66,6 +66,16 @@ def responses(curves: list[Curve], labels: Labels) -> Plate:
             **FORECAST | {"linestyle": joined},
         )
         columns = {f"Mean forecast ({labels.unit})": curve.mean}
+        for (step, forecast), look in zip(curve.at_steps.items(), LINES, strict=False):
+            columns[name := f"{labels.duration(step)} ahead"] = forecast
+            axes.plot(x, forecast, **look)
+            axes.annotate(
+                name,
+                (x[-1], forecast[-1]),
+                ha="right",
+                va="top" if forecast[-1] < curve.mean[-1] else "bottom",
+                color=look["color"],
+            )
         if positions.shares is not None:
             _where_the_data_lies(axes, x, positions.shares, continuous=positions.kind == "number")
             columns["Data at or nearest to it (%)"] = 100 * positions.shares
@@ -73,10 +83,11 @@ def responses(curves: list[Curve], labels: Labels) -> Plate:
         axes.set_xlabel(labels.text(labels.positions_title(positions, past=curve.past), 100 // len(curves)))
         charts.few_ticks(axes.yaxis)
         note(axes, rows, columns)
-    low, high = min(curve.mean.min() for curve in curves), max(curve.mean.max() for curve in curves)
+    drawn = np.concatenate([line for curve in curves for line in (curve.mean, *curve.at_steps.values())])
+    low, high = drawn.min(), drawn.max()
     span = max(high - low, labels.least_span) or 1
     panels[0].set(
-        ylabel=f"Forecast\n({labels.unit})", ylim=((low + high) / 2 - 0.9 * span, (low + high) / 2 + 0.58 * span)
+        ylabel=f"Forecast\n({labels.unit})", ylim=((low + high) / 2 - 1.0 * span, (low + high) / 2 + 0.7 * span)
     )
     handles = [*panels[0].lines[:1], *[Patch(color=DATA, label="Where the data lies")] * (positions.shares is not None)]
     figure.legend(handles=handles, loc="outside lower center", ncols=2)

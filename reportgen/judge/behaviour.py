@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.results import Evidence, thresholds
-from reportgen.results.behaviour import Response
+from reportgen.results.behaviour import Behaviour, Response
 from reportgen.results.common import Array
 from reportgen.results.judgement import BehaviourFlags, LayerFlags, Reversal, Shape
 
@@ -27,10 +27,30 @@ def flag_behaviour(evidence: Evidence) -> BehaviourFlags:
         if reversal := _reversal(response, least):
             reversals.append(reversal)
     together = [i.pair for i in behaviour.interactions if i.share and i.share.value >= matters]
-    rare = {name: flag for name, flag in behaviour.flags.items() if flag.share_on <= thresholds.RARE}
+    seldom = {name: flag for name, flag in behaviour.flags.items() if flag.share_on <= thresholds.RARE}
+    unusual = [name for name, flag in seldom.items() if flag.share_of_windows < 0.5]
+    # A past flag is switched off as a whole, which says little if nearly every past has it.
+    rare = [name for name in seldom if name in unusual or name not in evidence.names("dynamic")]
     high = evidence.config.thresholds.high_tier * evidence.effects.spread
-    decisive = [name for name, flag in rare.items() if flag.size >= high > 0]
-    return BehaviourFlags(shapes, tuple(reversals), tuple(together), tuple(rare), tuple(decisive))
+    return BehaviourFlags(
+        shapes=shapes,
+        reversals=tuple(reversals),
+        together=tuple(together),
+        crossing_shows=bool(together) and _crossing_shows(behaviour),
+        rare_flags=tuple(rare),
+        unusual_flags=tuple(unusual),
+        decisive_flags=tuple(name for name in rare if seldom[name].size >= high > 0),
+    )
+
+
+def _crossing_shows(behaviour: Behaviour) -> bool:
+    """Two inputs can act together step by step, and still have parallel mean curves."""
+    if behaviour.crossing is None:
+        return False
+    lines = behaviour.crossing.forecast
+    return bool(
+        np.ptp(lines - lines[:, None], axis=2).max() >= thresholds.CANCELLED * behaviour.interactions[0].strength
+    )
 
 
 def _shape(response: Response, least: float) -> Shape:

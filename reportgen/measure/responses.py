@@ -74,4 +74,4 @@ def _flag(plan: Plan, probe: Probe, forecasts: Forecasts, name: str, levels: tup
     moves = moves[on[rows]] if ahead else moves
     if not np.isfinite(moves).all():
         return None
-    return Flag(float(moves.mean()), float(np.abs(moves).mean()), float(on.mean()), len(rows))
+    return Flag(float(moves.mean()), float(np.abs(moves).mean()), float(on.mean()), len(having) / len(on), len(rows))

@@ -10,6 +10,8 @@ CONTAINERS = ("html", "body", "main", "section")
 
 def spread_out(document: Any) -> Any:
     """The laid-out document. Moving its boxes takes no time, where laying it out again would take seconds."""
+    from weasyprint.layout.background import layout_box_backgrounds
+
     pages = list(document.pages)
     for number, page in enumerate(pages[:-1]):
         sheet = page._page_box
@@ -21,6 +23,7 @@ def spread_out(document: Any) -> Any:
             gap = min(excess / sum(gaps), WIDEST_GAP * sheet.height)
             for n, block in enumerate(blocks):
                 block.translate(dy=gap * sum(gaps[: n + 1]))
+                layout_box_backgrounds(sheet, block, None)  # they stay behind otherwise
             pages[number] = type(page)(sheet)  # which finds the links' places anew
     return document.copy(pages)
 

@@ -50,7 +50,8 @@ class Flag:
     effect: float
     size: float  # mean |change|
     share_on: float  # of its values
-    windows: int  # on which that was measured
+    share_of_windows: float  # in which it is on at all
+    windows: int  # on which it was measured
 
     @property
     def one_way(self) -> bool:

@@ -85,7 +85,9 @@ class BehaviourFlags:
     shapes: dict[str, Shape] = field(default_factory=dict)
     reversals: tuple[Reversal, ...] = ()
     together: tuple[tuple[str, str], ...] = ()  # the pairs whose interaction matters
+    crossing_shows: bool = False  # the strongest pair's mean curves show it
     rare_flags: tuple[str, ...] = ()  # seldom on
+    unusual_flags: tuple[str, ...] = ()  # those of them that most windows lack
     decisive_flags: tuple[str, ...] = ()  # those of them whose effect is then of the high tier
 
 

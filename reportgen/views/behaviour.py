@@ -32,6 +32,7 @@ class Curve:
     reversal: Reversal | None
     ends: tuple[int, int]  # the positions between which that was measured
     up_and_down: tuple[float, float]  # at its two steps
+    at_steps: dict[int, Array]  # the curves at those two, from 1
     partner: str | None  # the driver that it acts together with most
 
 
@@ -119,10 +120,10 @@ def behaviour_view(results: Results) -> BehaviourView:
         no_curve=[name for name in results.conclusion.leading[:MOST_LISTED] if name not in curves],
         rare=list(rare.items())[:MOST_LISTED],
         decisive=[(name, flag) for name, flag in rare.items() if name in flags.decisive_flags],
-        interactions=list(behaviour.interactions[:MOST_LISTED]),
+        interactions=list(behaviour.interactions[: max(min(len(flags.together), MOST_LISTED), 1)]),
         together=bool(flags.together),
         paired=list(dict.fromkeys(name for found in behaviour.interactions for name in found.pair)),
-        crossing=_crossing(behaviour.crossing) if behaviour.crossing and flags.together else None,
+        crossing=_crossing(behaviour.crossing) if behaviour.crossing and flags.crossing_shows else None,
         unmet=[
             Unmet(name, results.config.expect[name], tier_range(results, effects.named(name)), found.value)
             for found in having(results, "expectations-met", "warn")[:MOST_LISTED]
@@ -155,6 +156,7 @@ def _curve(results: Results, response: Response) -> Curve:
         reversal=reversal,
         ends=(rise.low, rise.high) if rise else (0, -1),
         up_and_down=(float(up), float(down)),
+        at_steps={n: response.forecast[:, n - 1] for n in (reversal.up_step, reversal.down_step)} if reversal else {},
         partner=next((pair[pair[0] == name] for pair in flags.together if name in pair), None),
     )
 

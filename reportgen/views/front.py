@@ -14,9 +14,9 @@ Fill = Literal["roomy", "usual", "full", "crowded"]
 # By the lines that page 1 needs beyond a sound model's, up to which each holds: the alarms and drivers to show.
 FILLS: dict[Fill, tuple[float, int, int]] = {
     "roomy": (4, 9, 6),
-    "usual": (9, 9, 5),
-    "full": (18, 9, 4),
-    "crowded": (1e9, 8, 3),
+    "usual": (10, 9, 6),
+    "full": (22, 12, 5),
+    "crowded": (1e9, 10, 3),
 }
 
 

@@ -14,6 +14,7 @@ from reportgen.views.labels import OFF
 MOST_PARTS = 6
 MOST_RUNS = 3
 NAMED = 3  # drivers in a sentence
+ROUNDING = 1e-5  # of the spread
 SLIGHT = 0.15  # of the largest part
 
 
@@ -87,6 +88,7 @@ def _story(results: Results, story: Story) -> StoryView:
         total = np.sum([part.by_step for part in rest], axis=0)
         rows.append(_row(results, rest[0] if len(rest) == 1 else Part(None, total, total, np.nan, None)))
     sizes = [float(np.abs(part.by_step).mean()) for part in shown]
+    margin = max((1.96 * float(part.error.max()) for part in story.parts), default=0.0)
     step = 0 if example.actual is None else int(np.abs(example.forecast - example.actual).argmax())
     return StoryView(
         story=story,
@@ -99,14 +101,14 @@ def _story(results: Results, story: Story) -> StoryView:
         gap=float((example.forecast - story.reference).mean()),
         miss_step=step + 1,
         miss=None if example.actual is None else (float(example.forecast[step]), float(example.actual[step])),
-        margin=max((1.96 * float(part.error.max()) for part in story.parts), default=0.0),
+        margin=margin if margin > ROUNDING * results.effects.spread else 0.0,
         rare=[row for row, part in zip(rows, shown, strict=False) if part in rare],
         look=_look(results, story),
     )
 
 
 def _is_rare_and_on(results: Results, part: Part) -> bool:
-    return part.driver in results.judgement.behaviour.rare_flags and bool(
+    return part.driver in results.judgement.behaviour.unusual_flags and bool(
         part.reading and part.reading.values.max() > OFF
     )
 
