@@ -12,7 +12,7 @@ from reportgen.archive.container import ANOTHER_COPY
 from reportgen.errors import InputError, brief
 from reportgen.inputs import limits
 from reportgen.results import Results
-from reportgen.results.attention import Attention
+from reportgen.results.attention import FEWEST_BANDS, Attention
 from reportgen.results.behaviour import Crossing, Positions, Response, Rise
 from reportgen.results.common import Effect
 from reportgen.results.data import Accuracy, Band, Baseline, Calibration, Data, Example, History, Stretches
@@ -121,7 +121,10 @@ def _shapes(part: Any, results: Results) -> Shapes:
         case Layer():
             return {"key_lags": (part.keys,), "visible_keys": (part.rows,)}
         case Attention():
-            return dict.fromkeys(("mean", "example"), (part.layer.heads, part.layer.rows, part.layer.keys))
+            rows = min(part.layer.rows, *part.mean.shape[1:2])  # they may be pooled
+            return dict.fromkeys(
+                ("mean", "example"), (part.layer.heads, max(rows, min(part.layer.rows, FEWEST_BANDS)), part.layer.keys)
+            )
         case Heads():
             heads = {studied.layer.name: studied.layer.heads for studied in results.attention}[part.layer]
             return {"similarity": (heads, heads), "entropy": (heads,), "removal": (heads if part.removal else 0,)}

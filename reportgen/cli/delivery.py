@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 from reportgen.archive.consistency import blamed_on
+from reportgen.cli.colleague import colleague
 from reportgen.cli.run_folder import REPORTS, RunFolder
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError, listed
@@ -39,10 +40,18 @@ def deliver(
     for path in (*inputs, *stored):
         if path and files.real_path(path) in map(files.real_path, outputs):
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
-    with progress_bars() as progress, blamed_on(" or ".join(map(str, stored))) if stored else nullcontext():
+    suffixes = {path.suffix.lower() for path in outputs}
+    drawn = extensions == formats.FORMATS and bool(figures or suffixes.difference(formats.UNDRAWN))
+    with (
+        colleague(pdf=bool(suffixes.intersection(formats.PRINTED)))
+        if drawn
+        else nullcontext(formats.by_oneself) as hand,
+        progress_bars() as progress,
+        blamed_on(" or ".join(map(str, stored))) if stored else nullcontext(),
+    ):
         document = make(progress)
         progress("Writing", 0)
-        contents = formats.encode_files(document, outputs, figures)
+        contents = formats.encode_files(document, outputs, figures, hand)
 
         from reportgen.output.html import plain_conclusion
 

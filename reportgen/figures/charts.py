@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from reportgen.figures.sheets import Plate, note
 from reportgen.figures.style import BLUE, INK, LINES, MUTED
+from reportgen.results.attention import bands
 from reportgen.results.common import Array, Estimate
 from reportgen.views.labels import Scale
 
@@ -51,7 +52,7 @@ def heatmap(
         axes.set_yticks(rows, y)
     axes.spines[:].set_visible(False)
     # The longer axis runs down the page.
-    names = [f"{y[1]} {row:g}".strip() for row in rows] if isinstance(y, tuple) else y
+    names = [f"{y[1]} {row:g}".strip() for row in rows[bands(len(rows), len(values))]] if isinstance(y, tuple) else y
     note(axes, x, dict(zip(names, values, strict=True)), what)
     return image
 
@@ -127,5 +128,7 @@ def mark_signs(axes: Axes, values: Array, x: Array, y: Array, limit: float) -> N
     """Hatch the clearly negative cells of a diverging map, whose two colours are the same grey in print."""
     if (hidden := values > -limit / 4).all():
         return
-    borders = [np.linspace(*edges(centres), len(centres) + 1) for centres in (x, y)]
+    borders = [
+        np.linspace(*edges(centres), count + 1) for centres, count in zip((x, y), values.shape[::-1], strict=True)
+    ]
     axes.pcolor(*borders, np.ma.array(values, mask=hidden), hatch="////", facecolor="none", edgecolor=INK, linewidth=0)

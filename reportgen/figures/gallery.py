@@ -26,7 +26,7 @@ from reportgen.figures import (
 from reportgen.figures.charts import Drawings
 from reportgen.figures.labels import DrawnLabels
 from reportgen.figures.sheets import Sheet, sheets
-from reportgen.figures.style import encode, report_style, standalone
+from reportgen.figures.style import encode, new_figure, report_style, standalone
 from reportgen.results import Results
 from reportgen.results.common import record
 from reportgen.views.behaviour import behaviour_view
@@ -82,6 +82,13 @@ def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, Pict
             plate = figures[name]()
             pictures[name] = Picture(encode(plate), list(sheets(plate)))
     return pictures
+
+
+def warm_up() -> None:
+    with report_style(()):
+        plate = new_figure(1)
+        plate.subplots().set(title="Ready", xlabel="Ready")
+        encode(plate)
 
 
 def figure(results: Results, name: str) -> Figure:

@@ -35,7 +35,7 @@ LINES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dashes}
     for colour, dashes in zip(("#009e73", "#cc79a7", "#005a41", "#7d3660"), ("-", "--", ":", "-."), strict=True)
 ]
-SMALL = 0.72  # of the usual height, for attention that is flat
+SMALL = 0.8  # of the usual height, for attention that is flat
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "axes.labelsize", "legend.fontsize"), 9),
     **dict.fromkeys(("figure.labelsize", "legend.title_fontsize"), 9),
@@ -86,7 +86,7 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
 
 
 def new_figure(height: float, *, small: bool = False) -> Plate:
-    figure = Plate((WIDTH, max(SMALL * height, 1.15) if small else height), DPI, layout="constrained")
+    figure = Plate((WIDTH, SMALL * height if small else height), DPI, layout="constrained")
     FigureCanvasAgg(figure)
     return figure
 

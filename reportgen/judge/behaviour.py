@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.results import Evidence, thresholds
 from reportgen.results.behaviour import Behaviour, Response
 from reportgen.results.common import Array
-from reportgen.results.judgement import BehaviourFlags, LayerFlags, Reversal, Shape
+from reportgen.results.judgement import BehaviourFlags, LayerFlags, Rating, Reversal, Shape
 
 SHAPES: dict[tuple[bool, ...], Shape] = {
     (True,): "rises",
@@ -15,16 +15,14 @@ SHAPES: dict[tuple[bool, ...], Shape] = {
 }
 
 
-def flag_behaviour(evidence: Evidence) -> BehaviourFlags:
+def flag_behaviour(evidence: Evidence, ratings: dict[str, Rating]) -> BehaviourFlags:
     behaviour, matters = evidence.behaviour, evidence.config.thresholds.matters
     shapes, reversals = {}, []
     for response in behaviour.responses:
         driver = evidence.effects.named(response.positions.driver)
         least = matters * (evidence.effects.spread_between or 0 if driver.between else evidence.effects.spread)
-        shapes[driver.name] = _shape(
-            response, max(least, thresholds.CANCELLED * (driver.effect.shift.value if driver.effect else 0))
-        )
-        if reversal := _reversal(response, least):
+        shapes[driver.name] = _shape(response, least, driver.effect.shift.value if driver.effect else 0)
+        if ratings[driver.name].tier != "low" and (reversal := _reversal(response, least)):
             reversals.append(reversal)
     together = [i.pair for i in behaviour.interactions if i.share and i.share.value >= matters]
     seldom = {name: flag for name, flag in behaviour.flags.items() if flag.share_on <= thresholds.RARE}
@@ -53,11 +51,15 @@ def _crossing_shows(behaviour: Behaviour) -> bool:
     )
 
 
-def _shape(response: Response, least: float) -> Shape:
+def _shape(response: Response, least: float, move: float) -> Shape:
     curve = response.forecast.mean(axis=1)
-    if np.ptp(curve) <= least:
+    if np.ptp(curve) <= max(least, thresholds.CANCELLED * move):
         return "flat"
-    return SHAPES.get(_legs(curve, thresholds.TURN * np.ptp(curve)), "wavy") if response.positions.ordered else "places"
+    return (
+        SHAPES.get(_legs(curve, max(least, thresholds.TURN * np.ptp(curve))), "wavy")
+        if response.positions.ordered
+        else "places"
+    )
 
 
 def _legs(curve: Array, least: float) -> tuple[bool, ...]:

@@ -37,7 +37,7 @@ def flag(evidence: Evidence) -> Judgement:
         swings=tuple(_swings(evidence)),
         contrast=_contrast(evidence, evidence.contrast) if evidence.contrast else None,
         dissent=_dissent(evidence),
-        behaviour=flag_behaviour(evidence),
+        behaviour=flag_behaviour(evidence, ratings),
         reruns=flag_reruns(evidence, layers),
         unusual=unusual_periods(evidence, layers),
     )

@@ -45,11 +45,10 @@ def measure_behaviour(plan: Plan, probe: Probe, forecasts: Forecasts, ranking: R
     strengths = {pair: np.mean(sizes / ranking.spreads[surpluses.rows]) for pair, sizes in surpluses.by_pair.items()}
     crossings = {}
     for pair in sorted(strengths, key=lambda pair: -strengths[pair])[:1]:
-        two = [dials[name] for name in pair if name in dials]
-        drawable = len(two) == 2 and two[0].turns * two[1].turns <= MOST_CROSSED
-        if drawable and strengths[pair] >= plan.config.thresholds.matters / 2:
-            two.sort(key=lambda dial: (dial.positions.kind in ("number", "hour"), dial.turns))
-            if found := _swept(plan, probe, two):
+        if set(pair) <= dials.keys() and strengths[pair] >= plan.config.thresholds.matters / 2:
+            across, along = sorted((dials[name] for name in pair), key=_fitness_as_an_axis)
+            two = [across.coarse(), along]
+            if two[0].turns * along.turns <= MOST_CROSSED and (found := _swept(plan, probe, two)):
                 crossings[pair] = found
     flags = measure_flags(plan, probe, forecasts)
     progress(STAGE, 1)
@@ -59,3 +58,7 @@ def measure_behaviour(plan: Plan, probe: Probe, forecasts: Forecasts, ranking: R
 def _swept(plan: Plan, probe: Probe, dials: list[Dial]) -> Sweep | None:
     found = sweep(plan, probe, dials)
     return None if found is None else Sweep(tuple(dial.positions for dial in dials), found)
+
+
+def _fitness_as_an_axis(dial: Dial) -> tuple[bool, int]:
+    return dial.positions.kind in ("number", "hour"), dial.turns

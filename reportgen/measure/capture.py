@@ -7,6 +7,7 @@ from reportgen.measure.quarters import Quarters
 from reportgen.plan.plan import Plan
 from reportgen.probe.capabilities import Captured, Probe
 from reportgen.progress import Progress
+from reportgen.results.attention import as_stored, pool_rows
 from reportgen.results.common import Array, Stream, record
 
 
@@ -53,14 +54,14 @@ def read_tensors(
         for stream, weights in batch.selection.items():
             selection.setdefault(stream, []).append(weights.reshape(len(weights), -1, weights.shape[-1]).mean(axis=1))
         if main is not None and quarters:
-            own = batch.attention[main].mean(axis=1)
+            own = pool_rows(batch.attention[main].mean(axis=1))
             high = high + np.tensordot(quarters.contrasts[0, rows].clip(0), own, axes=1)
             contrasts = contrasts + np.tensordot(quarters.contrasts[:, rows], own, axes=1)
         progress("Reading attention", rows.stop / len(plan.rows))
     shown = capture(plan.windows.take(np.array([example])))
     return Readings(
         maps=maps,
-        examples=[scores[0].copy() for scores in shown.attention],
+        examples=[as_stored(scores[0]) for scores in shown.attention],
         selection={stream: np.concatenate(parts) for stream, parts in selection.items()},
         selection_shapes={stream: weights.shape[1:] for stream, weights in shown.selection.items()},
         quarters=QuarterMaps(high, contrasts) if main is not None and quarters else None,

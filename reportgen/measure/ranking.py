@@ -8,7 +8,7 @@ from reportgen.measure.swaps import Part, is_between
 from reportgen.plan.dials import Dial, make_dial
 from reportgen.plan.plan import Plan
 
-ROUNDING = 1e-4  # of the spread
+NEARLY = 0.5  # of the effect that matters, since these sizes are rough
 
 
 class Ranking:
@@ -24,8 +24,13 @@ class Ranking:
             for spreads in [overall if is_between(plan, part) else self.spreads]
         }
         self.between = {name for name, members in plan.drivers.items() if is_between(plan, Part(members))}
-        moving = [name for name, members in plan.drivers.items() if self._size(*members) > ROUNDING]
-        self.moving = sorted(moving, key=lambda name: (name in self.between, -self._size(*plan.drivers[name])))
+        least = NEARLY * plan.config.thresholds.matters
+        moving = [name for name in plan.drivers if self.size(name) > least]
+        self.moving = sorted(moving, key=lambda name: (name in self.between, -self.size(name)))
+
+    def size(self, driver: str) -> float:
+        """Roughly its effect."""
+        return self._size(*self._plan.drivers[driver])
 
     def dial(self, driver: str) -> Dial:
         if driver not in self._dials:

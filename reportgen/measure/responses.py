@@ -15,7 +15,7 @@ from reportgen.results.behaviour import Flag
 from reportgen.results.common import Array, Inputs
 from reportgen.results.privacy import SEVERAL
 
-TRIALS = 768  # of one curve
+TRIALS = 528  # of one curve
 FEWEST_WINDOWS, MOST_WINDOWS = 24, 64
 FLAG_WINDOWS = 128
 

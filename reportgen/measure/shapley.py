@@ -15,7 +15,7 @@ Play = Callable[[Array, Array], Array]
 """(trials, horizon) forecasts, given each trial's reference window and its coalition, a mask over the players."""
 
 ORDERS = 256  # at the least, each also reversed
-EXACT_TRIALS = 4096
+EXACT_TRIALS = 2048
 
 
 @record

@@ -16,7 +16,8 @@ from reportgen.results.common import Array, Inputs, record
 from reportgen.results.stories import Part
 
 REFERENCE_WINDOWS = 256
-MOST_PLAYERS = 12
+FEW_PLAYERS, MOST_PLAYERS = 6, 12
+NEGLIGIBLE = 0.02  # of all drivers' moves, which those taken as one may have together
 SCREENING_WINDOWS = 16
 
 
@@ -53,7 +54,7 @@ def tell(plan: Plan, probe: Probe, forecasts: Forecasts, ranking: Ranking, row: 
     population = own if len(own) > 1 else order
     others = population[stratified(len(population), REFERENCE_WINDOWS, plan.rng("reference"))]
     differing = {name: _differs(plan, members, row, others) for name, members in plan.drivers.items()}
-    drivers, lesser = _choose_players(plan, probe, forecasts, row, others, differing)
+    drivers, lesser = _choose_players(plan, probe, forecasts, ranking, row, others, differing)
     players = [[name] for name in drivers] + [lesser] * bool(lesser)
 
     # The reference windows' inputs are forecast on the explained window's own scale.
@@ -88,19 +89,31 @@ def _differs(plan: Plan, members: Sequence[str], row: int, others: Array) -> Arr
 
 
 def _choose_players(
-    plan: Plan, probe: Probe, forecasts: Forecasts, row: int, others: Array, differing: dict[str, Array]
+    plan: Plan,
+    probe: Probe,
+    forecasts: Forecasts,
+    ranking: Ranking,
+    row: int,
+    others: Array,
+    differing: dict[str, Array],
 ) -> tuple[list[str], list[str]]:
-    """Of many drivers, those that matter in this very window: a rare flag may be idle in all the rest."""
+    """Of many drivers, those that matter at large or in this very window: a rare flag may be idle in all the rest."""
     drivers = [name for name, unlike in differing.items() if unlike.any()]
-    if len(drivers) <= MOST_PLAYERS:
+    if len(drivers) <= FEW_PLAYERS:
         return drivers, []
     lenders = [np.flatnonzero(differing[name]) for name in drivers]
     windows = np.concatenate([own[np.linspace(0, len(own) - 1, SCREENING_WINDOWS).astype(int)] for own in lenders])
     all_but_one = np.repeat(~np.eye(len(drivers), dtype=bool), SCREENING_WINDOWS, axis=0)
     moves = _game(plan, probe, row, others, [[name] for name in drivers])(windows, all_but_one) - forecasts.point[row]
-    sizes = np.nan_to_num(np.abs(moves)).reshape(len(drivers), -1).mean(axis=1) * [len(own) for own in lenders]
-    ranked = [drivers[n] for n in np.argsort(-sizes, kind="stable")]
-    return ranked[: MOST_PLAYERS - 1], ranked[MOST_PLAYERS - 1 :]
+    here = np.nan_to_num(np.abs(moves)).reshape(len(drivers), -1).mean(axis=1) * [len(own) for own in lenders]
+    at_large = np.array([ranking.size(name) for name in drivers])
+    shares = np.maximum(*(sizes / (sizes.sum() or 1) for sizes in (here, at_large)))
+    order = np.argsort(-shares, kind="stable")
+    count = int(np.sum(np.cumsum(shares[order][::-1]) > NEGLIGIBLE))
+    if len(drivers) <= min(count + 1, MOST_PLAYERS):
+        return drivers, []
+    ranked, count = [drivers[n] for n in order], min(count, MOST_PLAYERS - 1)
+    return ranked[:count], ranked[count:]
 
 
 def _game(plan: Plan, probe: Probe, row: int, others: Array, players: list[list[str]]) -> Play:

@@ -1,15 +1,16 @@
 """From results to the formats that file names ask for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reportgen.archive import container
 from reportgen.errors import InputError, listed
-from reportgen.output import files, json_keys, mail, pdf
+from reportgen.output import files, json_keys, mail
+from reportgen.output.pdf import load_weasyprint, to_pdf
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 FORMATS = (".html", ".pdf", ".json", ".zip", ".eml")
 COMPARISON_FORMATS = FORMATS[:3]
+PRINTED, UNDRAWN = (".pdf", ".eml"), (".json", ".zip")
+Hand = Callable[..., Callable[[], Any]]
+"""Takes a function and its arguments, perhaps to another process, and returns a way to collect what it gives."""
 
 
 def write(
@@ -29,9 +33,30 @@ def write(
     files.write_files(encode_files(results, targets, folder), folder)
 
 
-def encode_files(document: Results | Comparison, paths: Sequence[Path], figures: Path | None) -> dict[Path, bytes]:
-    edition = Edition(document)
-    contents = {path: edition.encode(path.suffix.lower()) for path in paths}
+def by_oneself(work: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    return partial(work, *arguments)
+
+
+def warm_up(*, pdf: bool) -> None:
+    """Imports, templates and fonts: all that writing needs and that does not depend on the results."""
+    from reportgen.figures import gallery
+    from reportgen.output import html
+
+    gallery.warm_up()
+    if pdf:
+        html.compile_templates()
+        to_pdf("<title>Ready</title><p>Ready", "2000-01-01", None)
+
+
+def encode_files(
+    document: Results | Comparison, paths: Sequence[Path], figures: Path | None, hand: Hand = by_oneself
+) -> dict[Path, bytes]:
+    edition = Edition(document, hand)
+    printed = [path for path in paths if path.suffix.lower() in PRINTED]
+    if printed:
+        _ = edition.printing  # meanwhile, the other formats are made here
+    in_order = sorted(paths, key=lambda path: path in printed)
+    contents = {path: edition.encode(path.suffix.lower()) for path in in_order}
     if figures:
         for name, picture in edition.figures.items():
             files.check_writable(path := figures / f"{name}.png", figures)
@@ -47,15 +72,15 @@ def check_outputs(paths: Sequence[Path], new_folder: Path | None = None, formats
         files.check_writable(path, new_folder)
     if new_folder:
         files.check_writable(new_folder / "file", new_folder)
-    if any(path.suffix.lower() in (".pdf", ".eml") for path in paths):
-        pdf.load_weasyprint()
+    if any(path.suffix.lower() in PRINTED for path in paths):
+        load_weasyprint()
 
 
 class Edition:
     """One document's formats. Each part is made once, and only if some format needs it."""
 
-    def __init__(self, document: Results | Comparison) -> None:
-        self.document = document
+    def __init__(self, document: Results | Comparison, hand: Hand = by_oneself) -> None:
+        self.document, self._hand = document, hand
 
     def encode(self, suffix: str) -> bytes:
         if suffix == ".json":
@@ -74,17 +99,30 @@ class Edition:
     def figures(self) -> dict[str, "Picture"]:
         from reportgen.figures import gallery
 
-        return gallery.draw(self.document) if isinstance(self.document, Results) else {}
+        if not isinstance(self.document, Results):
+            return {}
+        names = list(gallery.drawings(self.document))
+        theirs = self._hand(gallery.draw, self.document, names[::2])
+        drawn = gallery.draw(self.document, names[1::2]) | theirs()
+        return {name: drawn[name] for name in names}
 
     @cached_property
     def archive(self) -> bytes:
         return container.pack(self.document) if isinstance(self.document, Results) else b""
 
     @cached_property
-    def pdf(self) -> bytes:
-        from reportgen.output import html
+    def printing(self) -> Callable[[], bytes]:
+        return self._hand(_print, self.document, self.figures, self.archive)
 
-        newest = self.document if isinstance(self.document, Results) else self.document.after
-        content = pdf.to_pdf(html.print_page(self.document, self.figures), newest.provenance.created, self.archive)
-        container.check_limits("The PDF", len(content), container.WRITE_LESS)
-        return content
+    @cached_property
+    def pdf(self) -> bytes:
+        return self.printing()
+
+
+def _print(document: Results | Comparison, figures: dict[str, "Picture"], archive: bytes) -> bytes:
+    from reportgen.output import html
+
+    newest = document if isinstance(document, Results) else document.after
+    content = to_pdf(html.print_page(document, figures), newest.provenance.created, archive)
+    container.check_limits("The PDF", len(content), container.WRITE_LESS)
+    return content

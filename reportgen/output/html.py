@@ -58,6 +58,11 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
+def compile_templates() -> None:
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 @jinja2.pass_context
 def _shorten(context: jinja2.runtime.Context, text: str, width: int) -> str:
     return context["labels"].name(text, width) if "labels" in context else shorten(text, width)

@@ -1,6 +1,8 @@
 """Each driver as a dial: the positions that it can be set to, and how to read it in a window."""
 
 from abc import ABC, abstractmethod
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,6 +37,10 @@ class Dial(ABC):
     def by_position(self, forecasts: Array, rows: Array) -> Array:
         """From (..., settings, windows, horizon) to (..., positions, windows, horizon)."""
         return forecasts
+
+    def coarse(self) -> "Dial":
+        """With only as many positions as lines in a figure need."""
+        return self
 
 
 def make_dial(plan: Plan, driver: str, lead: str) -> Dial:
@@ -158,6 +164,12 @@ class NumberDial(_FeatureDial):
             fits = np.divide(room, shape, out=np.ones_like(shape), where=shape != 0)
             level = level + shape * fits.min(axis=1, keepdims=True).clip(0, 1)
         self._set(inputs, level)
+
+    def coarse(self) -> Dial:
+        narrow, ends = copy(self), list(self.positions.usual_ends())
+        narrow._grid, narrow.turns = self._grid[ends], len(ends)
+        narrow.positions = replace(self.positions, values=self.positions.values[ends], shares=None)
+        return narrow
 
 
 def _grid(seen: Array, beyond: float) -> Array:

@@ -3,6 +3,8 @@
 from dataclasses import field
 from typing import Literal
 
+import numpy as np
+
 from reportgen.results.common import Array, Estimate, record
 
 Kind = Literal["number", "levels", "category", "hour", "weekday", "month", "cycle"]
@@ -24,6 +26,12 @@ class Positions:
     @property
     def ordered(self) -> bool:
         return self.kind in ("number", "levels")
+
+    def usual_ends(self) -> tuple[int, int]:
+        """The positions nearest to the 10th and the 90th percentile or, if one holds both, the outermost."""
+        last = len(self.values) - 1
+        low, high = np.searchsorted(np.cumsum(np.asarray(self.shares)), [0.1, 0.9]).clip(max=last).tolist()
+        return (low, high) if low < high else (0, last)
 
 
 @record

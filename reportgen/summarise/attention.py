@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.measure.maps import entropy
 from reportgen.measure.measurements import Measurements
-from reportgen.results.attention import Attention
+from reportgen.results.attention import Attention, as_stored
 from reportgen.summarise.scope import Scope
 
 NEIGHBOURHOOD = 1
@@ -23,7 +23,7 @@ def summarise_attention(measured: Measurements, n: int, scope: Scope, *, private
         entropy=None if np.isnan(own) else own,
         entropy_of_mean=None if np.isnan(own) else float(entropy(mean).sum() / entropy(even).sum()),
         top_weight=totals.top_weight(),
-        mean=mean.astype("f4"),
+        mean=as_stored(mean),
         example=None if private else measured.readings.examples[n],
         locality=locality,
         symmetry=totals.symmetry(),

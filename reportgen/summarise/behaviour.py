@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.measure.behaviour import Conduct, Sweep
 from reportgen.measure.interactions import Surpluses
-from reportgen.results.behaviour import Behaviour, Crossing, Interaction, Positions, Response, Rise
+from reportgen.results.behaviour import Behaviour, Crossing, Interaction, Response, Rise
 from reportgen.results.common import Array
 from reportgen.results.effects import Effects
 from reportgen.summarise.scope import Scope
@@ -28,17 +28,10 @@ def _response(curve: Sweep) -> Response:
     (positions,), forecasts = curve.positions, curve.forecasts
     rise = None
     if positions.ordered:
-        low, high = _usual_ends(positions)
+        low, high = positions.usual_ends()
         rises = forecasts[high] - forecasts[low]
         rise = Rise(low, high, rises.mean(axis=0), rises.std(axis=0) / np.sqrt(max(len(rises) - 1, 1)))
     return Response(positions, forecasts.mean(axis=1), rise)
-
-
-def _usual_ends(positions: Positions) -> tuple[int, int]:
-    """The positions nearest to the 10th and the 90th percentile or, if one holds both, the outermost."""
-    last = len(positions.values) - 1
-    low, high = np.searchsorted(np.cumsum(np.asarray(positions.shares)), [0.1, 0.9]).clip(max=last).tolist()
-    return (low, high) if low < high else (0, last)
 
 
 def _interactions(surpluses: Surpluses, scope: Scope) -> list[Interaction]:
@@ -53,9 +46,7 @@ def _crossing(swept: Sweep) -> Crossing:
     across, along = swept.positions
     means: Array = swept.forecasts.mean(axis=(2, 3))
     lines = list(range(len(means)))
-    if len(lines) > MOST_LINES and across.kind == "number":
-        lines = list(_usual_ends(across))
-    elif len(lines) > MOST_LINES:  # the two whose curves differ most in shape
+    if len(lines) > MOST_LINES:  # the two whose curves differ most in shape
         shapes = means - means.mean(axis=1, keepdims=True)
         gaps = np.abs(shapes[:, None] - shapes).mean(axis=2)
         lines = sorted({int(line) for line in np.unravel_index(gaps.argmax(), gaps.shape)})

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.results import Results
-from reportgen.results.attention import Attention
+from reportgen.results.attention import Attention, bands, pool_rows
 from reportgen.results.common import Array, record
 from reportgen.results.findings import Finding, Status
 from reportgen.results.heads import Pointing
@@ -41,6 +41,7 @@ class HeadGrid:
     highest: float
     cut_short: bool
     flat: bool
+    pooled: bool  # neighbouring rows are averaged
 
 
 @record
@@ -82,7 +83,8 @@ def is_flat(results: Results, layer: Layer) -> bool:
 
 def relative(layer: Layer, weights: Array) -> Array:
     """(..., rows, keys) weights over what uniform attention would give."""
-    return weights * np.reshape(layer.visible_keys or layer.keys, (-1, 1))
+    visible = np.reshape(layer.visible_keys or layer.keys, (-1, 1)).astype("f8")
+    return weights * pool_rows(visible, weights.shape[-2])
 
 
 def single_window(results: Results, studied: Attention) -> Array | None:
@@ -102,12 +104,14 @@ def head_grid(results: Results, layer: Layer, maps: Array) -> HeadGrid:
         float(ratios.max()),
         layer.heads > MOST_HEADS,
         is_flat(results, layer),
+        maps.shape[1] < layer.rows,
     )
 
 
 def row_profiles(studied: Attention, most: int) -> RowProfiles:
-    ratios = relative(studied.layer, studied.mean.mean(axis=0))
-    return RowProfiles(studied.layer, {row: ratios[row] for row in spread_evenly(studied.layer.rows, most)})
+    ratios = relative(studied.layer, studied.mean.mean(axis=0, dtype="f8"))
+    firsts = bands(studied.layer.rows, len(ratios)).tolist()
+    return RowProfiles(studied.layer, {firsts[n]: ratios[n] for n in spread_evenly(len(ratios), most)})
 
 
 def spread_evenly(count: int, most: int) -> list[int]:

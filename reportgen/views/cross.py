@@ -48,7 +48,7 @@ def _maps(results: Results, studied: Attention) -> CrossMaps:
     layer, single = studied.layer, single_window(results, studied)
     window, mean = (
         head_grid(results, layer, studied.mean if single is None else single),
-        relative(layer, studied.mean.mean(axis=0)),
+        relative(layer, studied.mean.mean(axis=0, dtype="f8")),
     )
     by_key = mean.mean(axis=0)
     return CrossMaps(

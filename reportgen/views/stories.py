@@ -8,13 +8,12 @@ from reportgen.results import Results
 from reportgen.results.behaviour import Positions
 from reportgen.results.common import Array, Stream, record
 from reportgen.results.stories import Part, Reading, Story
-from reportgen.views.attention import relative
 from reportgen.views.labels import OFF
 
 MOST_PARTS = 6
 MOST_RUNS = 3
 NAMED = 3  # drivers in a sentence
-ROUNDING = 1e-5  # of the spread
+ROUNDING = 1e-3  # of the spread, which the tables do not resolve
 SLIGHT = 0.15  # of the largest part
 
 
@@ -157,6 +156,5 @@ def _look(results: Results, story: Story) -> Look | None:
         return None
     layer = next(studied.layer for studied in results.attention if studied.layer.name == name)
     weights = story.attention[name][list(results.judgement.layers[name].faithful_heads)].mean(axis=0)
-    # Under a mask, an even share differs from key to key, so the plain weight stands.
-    ratios, lags = weights * layer.keys if layer.masked else relative(layer, weights)[0], np.array(layer.key_lags)
+    ratios, lags = weights * layer.keys, np.array(layer.key_lags)
     return Look(name, lags, ratios, int(lags[ratios.argmax()]), float(ratios.max()))
