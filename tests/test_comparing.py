@@ -10,6 +10,7 @@ import reportgen
 from reportgen.cli.main import run
 from reportgen.output.json_keys import to_json
 from reportgen.results.data import Stretches
+from reportgen.results.findings import Finding
 from reportgen.summarise.paired import pair
 from tests import toy
 from tests.output.reading import words
@@ -70,7 +71,7 @@ def test_a_small_gain_in_every_block_is_seen_though_the_intervals_overlap():
 def test_the_paired_interval_covers_no_change():
     rng, covered = np.random.default_rng(0), []
     for errors in signal.lfilter([1], [1, -0.7], rng.normal(size=(300, 2, 240))):
-        before, after = (Stretches(np.full(240, 5), np.arange(240.0), own, own, 12) for own in errors)
+        before, after = (Stretches(np.full(240, 5), np.arange(240.0), own, own, {}, 12) for own in errors)
         low, high = pair(before, after).mae.bounds()
         covered.append(low < 0 < high)
     assert 0.9 < np.mean(covered) < 0.99
@@ -89,6 +90,26 @@ def test_a_gain_that_comes_with_a_failure_is_no_improvement():
     leaking = tuple(replace(f, status="fail") if f.check == "target-leak" else f for f in after.findings)
     assert reportgen.compare(before, after).verdict == "better"
     assert reportgen.compare(before, replace(after, findings=leaking)).verdict == "worse"
+
+
+def test_a_lower_error_on_a_test_that_stays_unfair_is_unknown():
+    def unfair(results):
+        return replace(results, findings=(Finding("held-out", None, "fail", 1, 0.02), *results.findings[1:]))
+
+    comparison = reportgen.compare(unfair(off_by(0.05)), unfair(off_by(0)))
+    assert (comparison.verdict, comparison.mae.verdict) == ("unknown", "lower")
+
+
+def test_a_range_that_collapses_is_worse_though_the_median_is_the_same():
+    before, after = (toy.audit(Toy(quantiles=(0.1, 0.5, 0.9), band=band)) for band in (0.05, 0.001))
+    comparison = reportgen.compare(before, after)
+    assert (comparison.verdict, comparison.mae.verdict) == ("worse", "same")
+    assert "risen for the range" in words(comparison)
+
+
+def test_rare_large_misses_are_not_called_the_same():
+    blowing_up = toy.audit(Toy(hidden=lambda x: 9.0 * (x["static"][:, 1:].real > 2.3)))
+    assert reportgen.compare(off_by(0), blowing_up).verdict in ("worse", "unknown")
 
 
 def test_the_gate_trips_on_worse_alone(folder):

@@ -55,11 +55,11 @@ def _shape(response: Response, least: float, move: float) -> Shape:
     curve = response.forecast.mean(axis=1)
     if np.ptp(curve) <= max(least, thresholds.CANCELLED * move):
         return "flat"
-    return (
-        SHAPES.get(_legs(curve, max(least, thresholds.TURN * np.ptp(curve))), "wavy")
-        if response.positions.ordered
-        else "places"
-    )
+    if not response.positions.ordered:
+        return "places"
+    # A long tail must not hide which way it goes where the data lies.
+    low, high = response.positions.usual_ends()
+    return SHAPES.get(_legs(curve, max(least, thresholds.TURN * np.ptp(curve[low : high + 1]))), "wavy")
 
 
 def _legs(curve: Array, least: float) -> tuple[bool, ...]:

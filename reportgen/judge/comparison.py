@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, replace
 
+import numpy as np
+
 from reportgen.judge.verdict import PICTURES
 from reportgen.results import Results
 from reportgen.results.common import Effect, Estimate
@@ -17,11 +19,12 @@ from reportgen.results.comparison import (
     Verdict,
 )
 from reportgen.results.findings import CHECKS, Check, Status, worst_status
-from reportgen.results.thresholds import SAME_ERROR
+from reportgen.results.thresholds import CLEAR_MOVE, SAME_ERROR, SAME_OTHER, UNSURE
 
-# A check that one audit could not make says nothing of a change.
 RAISED = {("pass", "warn"), ("pass", "fail"), ("warn", "fail")}
-CLEARED = {("warn", "pass"), ("fail", "pass"), ("fail", "warn")}
+FAIRNESS: tuple[Check, ...] = ("held-out", "target-leak")
+# Two equally good models often differ in these, which turn on a test's significance. The paired error says more.
+CHANCY = ("beats-baseline", "weak-spots", "stable-over-time")
 
 
 def judge_changes(before: Results, after: Results, pairing: Pairing | None) -> Comparison:
@@ -43,9 +46,14 @@ def judge_changes(before: Results, after: Results, pairing: Pairing | None) -> C
             replace(own, verdict=_paired(change, least)) for own, change in ((mae, pairing.mae), (bias, pairing.bias))
         )
     same_model = before.provenance.model.sha256 == after.provenance.model.sha256
-    statuses = {
-        check: tuple(worst_status(r.findings, check) for r in pair) for check in CHECKS if check not in PICTURES
-    }
+    moves = {check: move for check in CHECKS if check not in PICTURES and (move := _move(check, before, after))}
+    other_losses = {name: _paired(change, SAME_OTHER) for name, change in (pairing.others if pairing else {}).items()}
+    unfair = any(worst_status(after.findings, check) == "fail" for check in FAIRNESS)
+    errors = [mae.verdict if same_data or pairing else "cannot-tell", *other_losses.values()]
+    if mae.verdict == "within-intervals" and not (
+        pairing and old and max(map(abs, pairing.mae.bounds())) < UNSURE * old.mae.value
+    ):
+        errors[0] = "cannot-tell"
     was, now = ({(f.check, f.subject): f.status for f in results.findings} for results in pair)
     changed = [FindingChange(*key, was.get(key), now.get(key)) for key in now | was if was.get(key) != now.get(key)]
     first, second = (
@@ -57,10 +65,12 @@ def judge_changes(before: Results, after: Results, pairing: Pairing | None) -> C
         for r in pair
     )
     return Comparison(
-        verdict=_outcome(mae.verdict, statuses, paired=pairing is not None, alike=same_data or same_model),
+        verdict=_outcome(errors, list(moves.values()), unfair=unfair),
         pairing=pairing,
-        raised=tuple(check for check, both in statuses.items() if both in RAISED),
-        cleared=tuple(check for check, both in statuses.items() if both in CLEARED),
+        other_losses=other_losses,
+        unfair=unfair,
+        raised=tuple(check for check, move in moves.items() if move in RAISED),
+        cleared=tuple(check for check, move in moves.items() if move not in RAISED),
         alarms=tuple(
             FindingChange(f.check, f.subject, worst_status(before.findings, f.check), f.status, f.reason)
             for f in after.findings
@@ -90,17 +100,34 @@ def _paired(change: Estimate, least: float) -> Verdict:
     return "higher" if low > 0 else "lower" if high < 0 else "within-intervals"
 
 
-def _outcome(error: Verdict, statuses: dict[Check, tuple[Status, ...]], *, paired: bool, alike: bool) -> Outcome:
-    """A failure outweighs the error, which a leak lowers, and the error outweighs a warning."""
-    raised, cleared = ([both for both in statuses.values() if both in changes] for changes in (RAISED, CLEARED))
-    broke, mended = any("fail" in both for both in raised), any("fail" in both for both in cleared)
+def _move(check: Check, before: Results, after: Results) -> tuple[Status, Status] | None:
+    """Its two statuses, if they differ by more than a value that sits near its threshold would."""
+    old, new = (worst_status(results.findings, check) for results in (before, after))
+    if old == new or "skipped" in (old, new):
+        return None
+    if "fail" in (old, new) and check != "beats-baseline":
+        return old, new
+    values = [
+        np.mean([f.value or 0 for f in results.findings if (f.check, f.status) == (check, status)])
+        for results, status in ((before, old), (after, new))
+    ]
+    clear = abs(values[1] - values[0]) > CLEAR_MOVE * max(map(abs, values))
+    return (old, new) if clear and check not in CHANCY else None
+
+
+def _outcome(errors: list[Verdict], moves: list[tuple[Status, Status]], *, unfair: bool) -> Outcome:
+    """`errors` start with the explained forecast's. A failure outweighs them, and they outweigh a warning."""
+    broke, mended = any(new == "fail" for _, new in moves), any(old == "fail" for old, _ in moves)
+    raised, cleared = any(move in RAISED for move in moves), any(move not in RAISED for move in moves)
     if broke:
         return "mixed" if mended else "worse"
-    if error == "cannot-tell" or not (paired or alike) or (error == "within-intervals" and not paired):
-        return "unknown"
-    if error == "higher":
+    if errors[0] == "higher":
         return "mixed" if mended else "worse"
-    if error == "lower" or cleared:
+    if "higher" in errors:
+        return "mixed" if mended or "lower" in errors else "worse"
+    if errors[0] == "cannot-tell" or unfair:
+        return "unknown"
+    if "lower" in errors or cleared:
         return "mixed" if raised else "better"
     return "worse" if raised else "same"
 

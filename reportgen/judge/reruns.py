@@ -7,7 +7,7 @@ from reportgen.results.common import LARGEST_RATIO, Estimate
 from reportgen.results.effects import Driver
 from reportgen.results.findings import Finding
 from reportgen.results.judgement import Judgement, LayerFlags, RerunFlags
-from reportgen.results.thresholds import CLEARLY_LARGER
+from reportgen.results.thresholds import CLEARLY_LARGER, RARE
 
 
 def flag_reruns(evidence: Evidence, layers: dict[str, LayerFlags]) -> RerunFlags:
@@ -23,7 +23,10 @@ def flag_reruns(evidence: Evidence, layers: dict[str, LayerFlags]) -> RerunFlags
 
 
 def stable_across_runs(evidence: Evidence, judgement: Judgement) -> Findings:
-    rule, drivers = Rule("stable-across-runs"), [driver for driver in evidence.effects.drivers() if driver.effect]
+    rule, drivers = (
+        Rule("stable-across-runs"),
+        [d for d in evidence.effects.drivers() if d.effect or d.name in evidence.behaviour.flags],
+    )
     if not evidence.reruns:
         yield rule.skip("no-reruns")
     elif not evidence.data.counts.enough:
@@ -37,8 +40,8 @@ def stable_across_runs(evidence: Evidence, judgement: Judgement) -> Findings:
 def _stable(rule: Rule, evidence: Evidence, judgement: Judgement, driver: Driver) -> Finding:
     """An effect just either side of a tier's edge is the same story, so it must also differ twofold."""
     name, limits = driver.name, evidence.config.thresholds
-    shares = [driver.effect and driver.effect.share, *(run.shares[name] for run in evidence.reruns)]
-    ratings = [judgement.ratings[name], *(run[name] for run in judgement.reruns.ratings)]
+    shares = [driver.effect and driver.effect.share, *(run.shares.get(name) for run in evidence.reruns)]
+    ratings = [rate(share, limits) for share in shares]
     runs = sorted(zip((share or Estimate(0) for share in shares), ratings, strict=True), key=lambda run: run[0].value)
     (least, lowest), (most, highest) = runs[0], runs[-1]
     ratio = min(most.value / least.value, LARGEST_RATIO) if least.value else LARGEST_RATIO if most.value else 1.0
@@ -48,8 +51,24 @@ def _stable(rule: Rule, evidence: Evidence, judgement: Judgement, driver: Driver
     likeness = min(run.likeness.get(name, 1.0) for run in evidence.reruns)
     if lowest.tier != "low" and likeness <= -limits.run_likeness:
         return rule.judge(False, likeness, -limits.run_likeness, name, "opposite")
-    if lowest.tier == "high" and likeness < limits.run_likeness:
+    if kept := _kept_when_on(evidence, name):
+        return rule.judge(False, kept[0], 1 / CLEARLY_LARGER, name, "when-on")
+    if highest.tier == "high" and lowest.tier != "low" and likeness < limits.run_likeness:
         return rule.judge(False, likeness, limits.run_likeness, name, "unlike")
     if moved:
         return rule.skip("too-few-windows", name)
     return rule.judge(True, ratio if lowest.tier != highest.tier else 1.0, CLEARLY_LARGER, name)
+
+
+def _kept_when_on(evidence: Evidence, name: str) -> list[float]:
+    """A rare flag's tier says little. Of its largest effect when on, the shares under half that other runs keep."""
+    flags = [own[name] for own in (evidence.behaviour.flags, *(run.flags for run in evidence.reruns)) if name in own]
+    largest = max(flags, key=lambda flag: flag.size, default=None)
+    if (
+        largest is None
+        or largest.share_on > RARE
+        or largest.size < evidence.config.thresholds.high_tier * evidence.effects.spread
+    ):
+        return []
+    shares = (flag.effect / largest.effect if largest.one_way else flag.size / largest.size for flag in flags)
+    return sorted(share for share in shares if share < 1 / CLEARLY_LARGER)

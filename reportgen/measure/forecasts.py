@@ -15,10 +15,20 @@ from reportgen.results.data import ExampleKind
 class Forecasts:
     def __init__(self, plan: Plan, layout: Layout, values: Array) -> None:
         self.layout, self.values = layout, values  # (windows, horizon, quantiles, outputs), in the model's units
+        self._scale = plan.scale
         self.quantiles = plan.scale.real(values[..., layout.output_index])
         self.point = self.quantiles[:, :, layout.quantile_index]
         self.errors = None if plan.actual is None else self.point - plan.actual
         self.window_mae = None if self.errors is None else np.abs(self.errors).mean(axis=1)
+
+    def of_output(self, output: int) -> Array:
+        """(windows, horizon) at the explained quantile."""
+        return self._scale.real(self.values[:, :, self.layout.quantile_index, output])
+
+    def pinball(self, actual: Array) -> Array:
+        """Each window's loss, over its steps and quantiles."""
+        levels, misses = np.array(self.layout.quantiles), actual[:, :, None] - self.quantiles
+        return np.maximum(levels * misses, (levels - 1) * misses).mean(axis=(1, 2))
 
     @cached_property
     def examples(self) -> dict[ExampleKind, int]:

@@ -5,12 +5,14 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.measure.altered import forecasts_under
 from reportgen.measure.forecasts import Forecasts, measure_forecasts
+from reportgen.measure.responses import measure_flags
 from reportgen.measure.shifts import Shift
 from reportgen.measure.swaps import Part, is_between, measure_swaps, swap_edit
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import stratified
 from reportgen.probe.capabilities import Probe, failure
 from reportgen.progress import Progress
+from reportgen.results.behaviour import Flag
 from reportgen.results.common import Array, record
 from reportgen.results.provenance import Source
 
@@ -24,7 +26,8 @@ class Signs:
     """What two runs are compared on."""
 
     forecast: Array  # of the audited windows
-    moves: dict[str, Array]  # by driver: signed, over each window's series' deviation
+    series: Array  # of each trial
+    moves: dict[str, Array]  # by driver: (trials, horizon), signed
     maps: list[tuple[str, Array]]  # by layer: (windows, rows, keys) less uniform, heads averaged
 
 
@@ -32,6 +35,7 @@ class Signs:
 class Retrained:
     source: Source
     forecasts: Forecasts
+    flags: dict[str, Flag]
     swaps: dict[Part, Shift]
     likeness: dict[str, float]
     maps: dict[str, float]
@@ -40,14 +44,13 @@ class Retrained:
 def read_signs(plan: Plan, probe: Probe) -> Signs:
     forecast = plan.scale.real(probe.layout.explained(probe.forecast(plan.audited)), plan.rows)
     trials, moves = stratified(len(plan.rows), SIGNED_TRIALS, plan.rng("reruns")), {}
-    sizes = np.ones(len(trials)) if plan.actual is None else plan.series.deviations(plan.actual)[plan.rows[trials]]
     for between, swaps in ((False, plan.swaps.take(trials)), (True, plan.swaps_between.take(trials))):
         parts = {name: Part(members) for name, members in plan.drivers.items()}
         edits = {n: e for n, p in parts.items() if is_between(plan, p) == between and (e := swap_edit(plan, p, swaps))}
         swapped = forecasts_under(plan, probe, list(edits.values()), trials) if edits else ()
         for name, own in zip(edits, swapped, strict=True):
-            moves[name] = ((own - forecast[trials]) / np.where(sizes > 0, sizes, np.inf)[:, None]).astype("f4")
-    return Signs(forecast, moves, _maps(plan, probe))
+            moves[name] = (own - forecast[trials]).astype("f4")
+    return Signs(forecast, plan.series.codes[plan.rows[trials]], moves, _maps(plan, probe))
 
 
 def _maps(plan: Plan, probe: Probe) -> list[tuple[str, Array]]:
@@ -81,13 +84,22 @@ def measure_rerun(plan: Plan, probe: Probe, source: Source, audited: Signs, prog
     # Layers are matched by their order, since Keras numbers their names anew in each run.
     alike = [own.shape for _, own in signs.maps] == [own.shape for _, own in audited.maps]
     pairs = zip(audited.maps, signs.maps, strict=False) if alike else ()
+    forecasts = measure_forecasts(plan, probe, report)
     return Retrained(
         source=source,
-        forecasts=measure_forecasts(plan, probe, report),
+        forecasts=forecasts,
+        flags=measure_flags(plan, probe, forecasts),
         swaps=measure_swaps(plan, probe, report, [Part(members) for members in plan.drivers.values()]),
-        likeness={name: _cosine(moves, signs.moves[name]) for name, moves in audited.moves.items()},
+        likeness={name: _likeness(moves, signs.moves[name], signs.series) for name, moves in audited.moves.items()},
         maps={name: _cosine(ours, theirs) for (name, ours), (_, theirs) in pairs},
     )
+
+
+def _likeness(ours: Array, theirs: Array, series: Array) -> float:
+    """Each series counts by its number of trials, whatever its size."""
+    squares = np.bincount(series, np.square([ours, theirs], dtype="f8").mean(axis=(0, 2)))
+    sizes = np.sqrt(squares / np.bincount(series).clip(1))[series, None].clip(1e-30)
+    return _cosine(ours / sizes, theirs / sizes)
 
 
 def _cosine(first: Array, second: Array) -> float:

@@ -7,7 +7,7 @@ from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
 from reportgen.results.behaviour import Kind
 from reportgen.results.common import Array, record
-from reportgen.results.steps import DAY, YEAR, step_seconds
+from reportgen.results.steps import DAY, YEAR
 
 TURN = 2 * np.pi
 CALENDAR: dict[Kind, int] = {"hour": 24, "weekday": 7, "month": 12}  # places in each cycle
@@ -32,7 +32,7 @@ class Cycle:
     circle: Circle
     kind: Kind
     count: int  # of places
-    places: Array  # (windows, horizon) if it is known ahead, else (windows, 1) at its last step
+    places: Array  # (windows, horizon), or (windows, 1) for a past that no calendar places
     way: int  # 1 if the angle grows with the place, else -1
 
 
@@ -59,10 +59,12 @@ def find_cycle(plan: Plan, members: tuple[str, ...]) -> Cycle | None:
     if (circle := find_circle(plan, members)) is None:
         return None
     points = circle.point(*map(plan.at_each_step, circle.names))
-    if (times := _times(plan, circle.names[0])) is not None and times.shape == points.shape:
+    times = plan.held_out.step_times(plan.rhythm.step, plan.horizon)
+    if times is not None and times.shape[1] == plan.horizon:
         for kind, (phase, places) in _calendar(times).items():
             for way in (1, -1):
-                alike = abs(np.mean(points * np.exp(-1j * way * TURN * phase)))
+                # Any fixed offset will do, so a clock among the past inputs also gives the forecast steps' places.
+                alike = abs(np.mean(points * np.exp(-1j * way * TURN * phase[:, : points.shape[1]])))
                 # Over a short stretch, any two slow cycles keep in step.
                 if alike >= IN_STEP and 1 - alike <= 0.2 * (1 - abs(points.mean())) and np.ptp(places):
                     return Cycle(circle, kind, CALENDAR[kind], places, way)
@@ -70,16 +72,6 @@ def find_cycle(plan: Plan, members: tuple[str, ...]) -> Cycle | None:
     exact = (n for n in range(3, MOST_PLACES + 1) if np.abs(turns * n - np.round(turns * n)).max() < 0.05)
     count = next(exact, OTHERWISE)
     return Cycle(circle, "cycle", count, np.round(turns * count).astype(int) % count, 1)
-
-
-def _times(plan: Plan, name: str) -> Array | None:
-    """Of the values that `Plan.at_each_step` gives."""
-    step = plan.rhythm.step
-    times = plan.held_out.step_times(step, plan.horizon)
-    if times is None or plan.is_known_ahead(name):
-        return times
-    back = plan.rhythm.lead + 1 if plan.columns[name][0] == "dynamic" else 0
-    return times[:, :1] - back * step_seconds(step) if step else None
 
 
 def _calendar(times: Array) -> dict[Kind, tuple[Array, Array]]:

@@ -10,7 +10,7 @@ from reportgen.plan.cycles import TURN, Cycle, find_cycle
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
 from reportgen.results.behaviour import Positions
-from reportgen.results.common import Array, Inputs, Stream
+from reportgen.results.common import Array, Inputs
 from reportgen.results.privacy import SEVERAL
 from reportgen.results.stories import Reading
 
@@ -25,6 +25,7 @@ class Dial(ABC):
 
     positions: Positions
     turns: int  # settings to try: one for each position, or for each place of a cycle
+    stretch: int | None = None  # forecast steps for which a setting may last, if not all
 
     @abstractmethod
     def turn(self, inputs: Inputs, rows: Array, settings: Array) -> None:
@@ -70,19 +71,28 @@ def _seen(plan: Plan, codes: Array, count: int) -> tuple[Array, Array]:
     return kept, np.bincount(codes.ravel(), minlength=count)[kept] / codes.size
 
 
-def _held(plan: Plan, name: str, codes: Array, kept: Array) -> int | None:
-    """For how many steps a real past keeps each of those codes, if that is not all: no past is set for longer."""
-    if plan.columns[name][0] != "dynamic":
-        return None
+def _run_lengths(codes: Array, kept: Array) -> list[Array]:
     starts = np.flatnonzero(np.diff(codes, axis=1, prepend=-1))
     lengths = np.diff(starts, append=codes.size)
-    shortest = min((int(lengths[codes.ravel()[starts] == code].max()) for code in kept), default=1)
-    return shortest if shortest < codes.shape[1] else None
+    return [lengths[codes.ravel()[starts] == code] for code in kept]
 
 
-def _steps_to_set(inputs: Inputs, stream: Stream, held: int | None) -> Array:
-    """A view, as (windows, steps, features)."""
-    return inputs[stream][:, None] if stream == "static" else inputs[stream][:, -(held or 0) :]
+def _held(plan: Plan, name: str, codes: Array, kept: Array) -> int | None:
+    """For how many steps a real past keeps each of those codes, if that is not all: no past is set for longer."""
+    shortest = min((int(own.max()) for own in _run_lengths(codes, kept)), default=1)
+    return shortest if plan.columns[name][0] == "dynamic" and shortest < codes.shape[1] else None
+
+
+def _stretch(plan: Plan, name: str, codes: Array, kept: Array) -> int | None:
+    """For how many forecast steps the briefest of those codes usually lasts, if that is not all."""
+    shortest = min((int(np.median(own)) for own in _run_lengths(codes, kept)), default=1)
+    return shortest if plan.is_known_ahead(name) and shortest < plan.horizon else None
+
+
+def _steps_to_set(plan: Plan, inputs: Inputs, name: str, held: int | None) -> Array:
+    """A view, as (windows, steps, features). What a future input was in the past stays."""
+    stream, last = plan.columns[name][0], plan.horizon if plan.is_known_ahead(name) else held or 0
+    return inputs[stream][:, None] if stream == "static" else inputs[stream][:, -last:]
 
 
 class _FeatureDial(Dial):
@@ -100,7 +110,7 @@ class _FeatureDial(Dial):
 
     def _set(self, inputs: Inputs, values: Array) -> None:
         """`values` broadcast to (windows, steps)."""
-        steps = _steps_to_set(inputs, self._stream, self.positions.held)
+        steps = _steps_to_set(self._plan, inputs, self._lead, self.positions.held)
         change = values - steps[..., self._column]
         steps[..., self._column] = values
         for column, slope, lowest, highest in self._followers:
@@ -109,7 +119,9 @@ class _FeatureDial(Dial):
     def read(self, row: int, others: Array) -> Reading:
         own, usual = (_own_steps(self._plan, self._lead, rows).astype("f8") for rows in (np.array([row]), others))
         real = self._units.real
-        return Reading(self.positions.kind, self._lead, real(own[0]), real(float(usual.mean())))
+        earlier = self._plan.values_of(self._lead)[row].ravel()[: -own.size]
+        before = real(float(earlier.mean(dtype="f8"))) if earlier.size else None
+        return Reading(self.positions.kind, self._lead, real(own[0]), real(float(usual.mean())), before=before)
 
 
 class LevelDial(_FeatureDial):
@@ -120,7 +132,7 @@ class LevelDial(_FeatureDial):
         levels = np.asarray(plan.levels_of(lead), "f8")
         codes = np.searchsorted(levels, _own_steps(plan, lead, self._sample))
         kept, shares = _seen(plan, codes, len(levels))
-        self._levels, self.turns = levels[kept], len(kept)
+        self._levels, self.turns, self.stretch = levels[kept], len(kept), _stretch(plan, lead, codes, kept)
         self.positions = Positions(
             driver, "levels", lead, self._units.real(self._levels), shares, held=_held(plan, lead, codes, kept)
         )
@@ -147,7 +159,7 @@ class NumberDial(_FeatureDial):
         self._ends = floors[codes * relative], ceilings[codes * relative]
         rows = self._sample
         seen = ((levels[rows].T - self._centres[rows]) / np.where(self._scales > 0, self._scales, np.inf)[rows]).ravel()
-        self._grid = _grid(seen, EXTREME if plan.config.include_windows else max(EXTREME, SEVERAL / len(rows)))
+        self._grid = _grid(seen, 0 if plan.config.include_windows else SEVERAL / len(rows))
         nearest = np.searchsorted((self._grid[1:] + self._grid[:-1]) / 2, seen)
         shares, self.turns = np.bincount(nearest, minlength=len(self._grid)) / len(seen), len(self._grid)
         shown = self._grid if relative else self._units.real(self._grid)
@@ -172,11 +184,15 @@ class NumberDial(_FeatureDial):
         return narrow
 
 
-def _grid(seen: Array, beyond: float) -> Array:
-    """Quantiles, for where the data lies, and then points in the widest gaps, for the tails."""
+def _grid(seen: Array, private: float) -> Array:
+    """Quantiles, for where the data lies, and then points in the widest gaps, for the tails.
+
+    `private` is the share of the values at each end that may not be shown.
+    """
+    beyond = max(EXTREME, private)
     shares = np.clip([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1], min(beyond, 0.5), max(1 - beyond, 0.5))
     grid = np.unique(np.quantile(seen, shares, method="nearest").astype("f8"))
-    if len(grid) == 1 and beyond == EXTREME:  # it leaves one value only rarely
+    if len(grid) == 1 and not private:  # it leaves one value only rarely
         grid = np.unique([seen.min(), seen.max()]).astype("f8")
     # A whole day's mean of a daily cycle differs between windows only by rounding.
     if np.ptp(grid) <= 1e-6 * max(np.abs(grid).max(), 1e-30):
@@ -198,7 +214,7 @@ class CategoryDial(Dial):
         codes = self._code(lit)
         self._codes, shares = _seen(plan, codes, len(self._members) + 1)
         held = _held(plan, self._members[0], codes, self._codes)
-        self.turns = len(self._codes)
+        self.turns, self.stretch = len(self._codes), _stretch(plan, self._members[0], codes, self._codes)
         self.positions = Positions(driver, "category", None, self._codes, shares, (*self._members, ""), held=held)
 
     def _lit(self, rows: Array) -> Array:
@@ -209,9 +225,9 @@ class CategoryDial(Dial):
 
     def turn(self, inputs: Inputs, rows: Array, settings: Array) -> None:
         for code, name in enumerate(self._members):
-            stream, column = self._plan.columns[name]
+            column = self._plan.columns[name][1]
             values = np.where(self._codes[settings] == code, self._on[code], self._off[code])
-            _steps_to_set(inputs, stream, self.positions.held)[..., column] = values[:, None]
+            _steps_to_set(self._plan, inputs, name, self.positions.held)[..., column] = values[:, None]
 
     def read(self, row: int, others: Array) -> Reading:
         return Reading("category", None, self._code(self._lit(np.array([row])))[0], None, self.positions.categories)

@@ -22,6 +22,7 @@ class Pairing:
     blocks: int
     lower: int  # blocks in which the error fell
     higher: int
+    others: dict[str, Estimate]  # of the range and the other outputs, as shares of their earlier loss
 
 
 @record
@@ -87,8 +88,10 @@ class Comparison(Inline):
     layers: tuple[LayerChange, ...]
     findings: tuple[FindingChange, ...]  # only those that changed
     unchanged_findings: int
-    raised: tuple[Check, ...]  # checks of the model or the test that are worse in the later audit
-    cleared: tuple[Check, ...]  # and those that now pass
+    other_losses: dict[str, Verdict]
+    unfair: bool  # the later audit's accuracy proves nothing
+    raised: tuple[Check, ...]  # checks of the model or the test that are clearly worse in the later audit
+    cleared: tuple[Check, ...]  # and those that are clearly better
     alarms: tuple[FindingChange, ...]  # every warning and failure of the later audit, beside its check's earlier worst
 
     def __repr__(self) -> str:

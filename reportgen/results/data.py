@@ -80,6 +80,7 @@ class Stretches:
     actual: Array
     mae: Array
     bias: Array
+    others: dict[str, Array]  # the losses of what else it forecasts: "range", "output N" and "other outputs"
     blocks: int  # into how many nearly independent blocks they merge
 
 

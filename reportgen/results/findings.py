@@ -96,6 +96,7 @@ Condition = Literal[
     "misstated",
     "opposite",
     "unlike",
+    "when-on",
 ]
 Status = Literal["fail", "warn", "pass", "skipped"]
 STATUSES: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")

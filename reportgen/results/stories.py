@@ -14,6 +14,7 @@ class Reading:
     values: Array  # by step: of the past, of the horizon, or a single one
     usual: float | None  # a number's mean in the reference windows
     categories: tuple[str, ...] = ()
+    before: float | None = None  # its mean over the past, if it is a future input that covers that too
 
 
 @record

@@ -61,4 +61,6 @@ TURN = 0.15  # of a curve's range: a smaller wiggle is no change of direction
 CANCELLED = 0.75  # of a driver's effect: a mean curve with less range is flat
 RARE = 0.2  # of a flag's values
 UNUSUAL, FURTHER, VISIBLE = 4, 0.2, 0.02  # beyond the usual departure: deviations, a share of it, and a distance
-SAME_ERROR = 0.005  # of the earlier error
+SAME_ERROR, SAME_OTHER = 0.005, 0.02  # of the earlier error; and of the range's or another output's, which are many
+UNSURE = 0.05  # of the earlier error: an interval that admits such a change does not show that there is none
+CLEAR_MOVE = 0.25  # of a check's larger value

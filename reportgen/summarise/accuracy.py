@@ -43,7 +43,7 @@ def summarise_accuracy(
         series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in series),
         wape=float(mae.mean() / size) if (size := np.abs(plan.actual).mean()) else None,
         mase=_mase(plan, mae),
-        stretches=summarise_stretches(plan, plan.actual, own.errors, scope),
+        stretches=summarise_stretches(plan, own, plan.actual, own.errors, scope),
     )
 
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.measure.behaviour import Conduct, Sweep
+from reportgen.measure.behaviour import Conduct
 from reportgen.measure.interactions import Surpluses
+from reportgen.measure.responses import Sweep
 from reportgen.results.behaviour import Behaviour, Crossing, Interaction, Response, Rise
 from reportgen.results.common import Array
 from reportgen.results.effects import Effects
@@ -20,18 +21,35 @@ def summarise_behaviour(conduct: Conduct, effects: Effects, scope: Scope) -> Beh
     interactions = _interactions(conduct.surpluses, scope) if conduct.surpluses else []
     crossing = conduct.crossings.get(interactions[0].pair) if interactions else None
     return Behaviour(
-        tuple(map(_response, curves)), conduct.flags, tuple(interactions), _crossing(crossing) if crossing else None
+        tuple(_response(curve, effects, scope) for curve in curves),
+        conduct.flags,
+        tuple(interactions),
+        _crossing(crossing, effects, scope) if crossing else None,
     )
 
 
-def _response(curve: Sweep) -> Response:
-    (positions,), forecasts = curve.positions, curve.forecasts
+def _centred(swept: Sweep, effects: Effects, scope: Scope) -> tuple[Array, Array]:
+    """The mean forecast by step, and how each setting departs from it, weighted so that a plain mean is right.
+
+    Each series counts in proportion to its own spread, or the largest would decide for all.
+    """
+    forecasts, settings = swept.forecasts, tuple(range(len(swept.positions)))
+    moves = (forecasts - forecasts.mean(axis=settings)) * swept.reached / swept.reached.mean(axis=0).clip(1e-9)
+    if scope.spread and not any(effects.named(own.driver).between for own in swept.positions):
+        moves *= scope.spread * scope.over_own_spread(np.ones(len(swept.rows)), swept.rows)[:, None]
+    return forecasts.mean(axis=(*settings, -2)), moves
+
+
+def _response(curve: Sweep, effects: Effects, scope: Scope) -> Response:
+    (positions,), (level, moves) = curve.positions, _centred(curve, effects, scope)
     rise = None
     if positions.ordered:
         low, high = positions.usual_ends()
-        rises = forecasts[high] - forecasts[low]
-        rise = Rise(low, high, rises.mean(axis=0), rises.std(axis=0) / np.sqrt(max(len(rises) - 1, 1)))
-    return Response(positions, forecasts.mean(axis=1), rise)
+        by_step, counts = (moves[high] - moves[low]).mean(axis=0), curve.reached.sum(axis=0)
+        scatter = ((moves[high] - moves[low]) * counts / len(curve.rows) - by_step) * curve.reached
+        errors = np.sqrt(np.square(scatter).sum(axis=0) / (counts * (counts - 1)).clip(1))
+        rise = Rise(low, high, by_step, np.where(counts > 1, errors, np.abs(by_step)))  # one window shows no sign
+    return Response(positions, level + moves.mean(axis=1), rise)
 
 
 def _interactions(surpluses: Surpluses, scope: Scope) -> list[Interaction]:
@@ -42,9 +60,10 @@ def _interactions(surpluses: Surpluses, scope: Scope) -> list[Interaction]:
     return sorted(found, key=lambda interaction: -(interaction.share.value if interaction.share else 0))
 
 
-def _crossing(swept: Sweep) -> Crossing:
+def _crossing(swept: Sweep, effects: Effects, scope: Scope) -> Crossing:
     across, along = swept.positions
-    means: Array = swept.forecasts.mean(axis=(2, 3))
+    level, moves = _centred(swept, effects, scope)
+    means = level.mean() + moves.mean(axis=(2, 3))
     lines = list(range(len(means)))
     if len(lines) > MOST_LINES:  # the two whose curves differ most in shape
         shapes = means - means.mean(axis=1, keepdims=True)

@@ -13,16 +13,14 @@ from reportgen.results.outputs import Output, Push, Range
 from reportgen.summarise.scope import Spreads
 
 MOST_DRIVERS = 20
+FEWEST_APART = 8  # windows that do not overlap
 ROUNDING = 1e-5  # of the forecasts' size
 
 
 def summarise_range(plan: Plan, own: Forecasts, swaps: dict[Part, Shift]) -> Range | None:
-    if not (levels := np.array(own.layout.quantiles)).size:
+    if not (levels := own.layout.quantiles):
         return None
-    pinball = None
-    if plan.actual is not None:
-        misses = plan.actual[:, :, None] - own.quantiles
-        pinball = float(np.maximum(levels * misses, (levels - 1) * misses).mean())
+    pinball = None if plan.actual is None else float(own.pinball(plan.actual).mean())
     if len(levels) < 2:
         return Range(None, None, pinball, ())
     width = own.layout.width(own.quantiles)
@@ -38,11 +36,13 @@ def summarise_outputs(plan: Plan, own: Forecasts, swaps: dict[Part, Shift]) -> t
 
 def _output(plan: Plan, own: Forecasts, swaps: dict[Part, Shift], output: int) -> Output:
     quantile = own.layout.quantile_index
-    point, actual = plan.scale.real(own.values[:, :, quantile, output]), plan.scale.actual(output)
+    point, actual = own.of_output(output), plan.scale.actual(output)
     drivers = _pushes(plan, swaps, lambda shift: shift.size[:, quantile, output], Spreads(plan, point))
     if actual is None:
         return Output(None, None, None, drivers)
-    medians = np.array([np.median(actual[plan.series.rows(code)]) for code in range(len(plan.series.sizes))])
+    # A short series' own median would have seen too much of the answer.
+    long, overall = plan.series.sizes >= FEWEST_APART * plan.timeline.reach, np.median(actual)
+    medians = np.array([np.median(actual[plan.series.rows(n)]) if own else overall for n, own in enumerate(long)])
     constant = np.abs(actual - medians[plan.series.codes, None]).mean()
     return Output(float(np.abs(point - actual).mean()), float((point - actual).mean()), float(constant), drivers)
 

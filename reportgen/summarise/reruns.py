@@ -11,4 +11,4 @@ def summarise_rerun(plan: Plan, run: Retrained) -> Rerun:
     scope, mae = Scope(plan, run.forecasts), run.forecasts.window_mae
     parts = {name: part for name, members in plan.drivers.items() if (part := Part(members)) in run.swaps}
     shares = {name: scope.effect(run.swaps[part], between=is_between(plan, part)).share for name, part in parts.items()}
-    return Rerun(run.source, None if mae is None else float(mae.mean()), shares, run.likeness, run.maps)
+    return Rerun(run.source, None if mae is None else float(mae.mean()), shares, run.likeness, run.flags, run.maps)

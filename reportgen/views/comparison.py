@@ -28,6 +28,7 @@ class ComparisonView:
     findings: list[FindingRow]
     alarms: list[FindingRow]  # one for each check, failures first
     all_remain: bool
+    losses: dict[str, list[str]]  # the range and the other outputs, under "higher" and "lower"
     names: tuple[str, ...]  # the first thing that tells the two audits apart
     digits: int  # that show the change in error
 
@@ -46,6 +47,10 @@ def comparison_view(changes: Comparison) -> ComparisonView:
         findings=[FindingRow(*key, subjects) for key, subjects in rows.items()],
         alarms=alarms,
         all_remain=all(row.before == row.after for row in alarms),
+        losses={
+            way: ["the range" if name == "range" else name for name, own in changes.other_losses.items() if own == way]
+            for way in ("higher", "lower")
+        },
         names=_names(changes),
         digits=next((n for n in range(3, 7) if len({number(error, n) for error in errors}) > 1), 3),
     )

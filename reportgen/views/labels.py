@@ -87,7 +87,7 @@ class Labels:
             return (WEEKDAYS if positions.kind == "weekday" else MONTHS)[value][: 3 if short else None]
         if positions.kind == "cycle":
             return percent(value) + ("" if short else " through the cycle")
-        if feature in self._flags:
+        if feature in self._flags and np.isin(np.round(positions.values, 3), (0, 1)).all():
             return "on" if value > OFF else "off"
         if positions.relative:
             return f"{value:+z.1f} SD".replace("-", "−")

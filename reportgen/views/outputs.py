@@ -55,5 +55,5 @@ def outputs_view(results: Results) -> OutputsView | None:
         for n, own in enumerate(results.outputs)
     ]
     shown = sorted(rows, key=lambda row: (row.index != results.settings.output_index, -(row.skill or 0)))[:MOST_OUTPUTS]
-    behind = [row.index for row in rows if row.skill and row.skill > 1]
+    behind = [row.index for row in rows if row.skill and row.skill > 1 and row.index != results.settings.output_index]
     return OutputsView(sorted(shown, key=lambda row: row.index), len(rows), behind)

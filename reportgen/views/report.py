@@ -36,6 +36,7 @@ class Report:
         self.checks = {outcome.check: outcome for outcome in outcomes(results, "fail", "warn", "pass")}
         of_layers = (f for f in results.findings if f.status == "pass" and f.check.startswith(("attention", "heads")))
         self.mixed_checks = {found.check for found in of_layers if self.checks[found.check].status != "pass"}
+        self.past_inputs = results.names("dynamic")
         self.has_gradients = any(results.saliency.features)
         self.behaviour = behaviour_view(results)
         self.front = front_view(results, self.behaviour)

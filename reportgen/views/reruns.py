@@ -30,6 +30,7 @@ class RerunsView:
     errors: tuple[float, float] | None  # the lowest and the highest
     surviving: list[str]  # layers
     changing: list[str]
+    other_leaders: list[str]  # that come first after some retraining, though not here
     least_map_likeness: float | None
 
 
@@ -40,14 +41,17 @@ def reruns_view(results: Results) -> RerunsView | None:
     rows = []
     for found in (found for found in findings if found.subject):
         name, effect = str(found.subject), results.effects.named(str(found.subject)).effect
-        shares = [share.value if (share := run.shares[name]) else 0.0 for run in runs]
+        shares = [share.value if (share := run.shares.get(name)) else 0.0 for run in runs]
         order = sorted(range(len(runs)), key=shares.__getitem__)
-        tiers = list(dict.fromkeys(flags.ratings[n][name].tier for n in (order[0], order[-1])))
+        tiers = list(dict.fromkeys(flags.ratings[n][name].tier for n in (order[0], order[-1]) if effect))
         likeness = min((run.likeness[name] for run in runs if name in run.likeness), default=None)
         own = effect.share.value if effect and effect.share else None
         rows.append(RerunRow(name, own, results.judgement.tier(name), min(shares), max(shares), tiers, likeness, found))
     kept = sorted(rows, key=lambda row: row.finding.status != "warn")[:MOST_DRIVERS]
     errors = [run.mae for run in runs if run.mae is not None]
+    within = [driver.name for driver in results.effects.drivers() if driver.effect and not driver.between]
+    first = within[0] if within else None
+    leaders = [max(within, key=lambda name: s.value if (s := run.shares[name]) else 0) for run in runs if within]
     return RerunsView(
         count=len(runs),
         status=worst_status(findings, "stable-across-runs"),
@@ -57,5 +61,6 @@ def reruns_view(results: Results) -> RerunsView | None:
         errors=(min(errors), max(errors)) if errors else None,
         surviving=[name for name, survives in flags.maps_survive.items() if survives],
         changing=[name for name, survives in flags.maps_survive.items() if not survives],
+        other_leaders=[name for name in dict.fromkeys(leaders) if name != first],
         least_map_likeness=min((run.maps[name] for run in runs for name in flags.maps_survive), default=None),
     )

@@ -26,6 +26,7 @@ class ReadingView:
     lowest: float
     highest: float
     usual: float | None
+    before: float | None
     yardstick: float  # for the number of digits
     runs: list[tuple[int, int]]  # the first step and the length of each; empty if there are many
     commonest: int  # a step at which it has its commonest value
@@ -141,6 +142,7 @@ def _reading(results: Results, driver: str, reading: Reading) -> ReadingView:
         lowest=float(values.min()),
         highest=float(values.max()),
         usual=reading.usual,
+        before=reading.before,
         yardstick=own.deviation * results.config.units_of(own.name).scale if own else 1.0,
         runs=list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
         if len(lengths) <= MOST_RUNS

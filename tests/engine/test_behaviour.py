@@ -154,10 +154,43 @@ def test_a_period_of_unusual_attention_is_named_and_an_even_one_is_not(planted):
     data = toy.windows(400, time=np.datetime64("2030-01-01") + np.arange(400))
     marked = np.where(planted & (np.arange(400) // 16 == 10), 0, np.random.default_rng(0).integers(3, 6, size=400))
     data["dynamic"][:, :, 1] = np.eye(6)[marked]
-    said = "unusually in 1 period: 10 June 2030 to 25 June 2030" if planted else "In no period did"
+    said = "unusually in 1 period: 10 June 2030 to 25 June 2030" if planted else "In no short period did"
     assert said in words(toy.audit(data=data))
 
 
 def test_a_measurement_given_as_known_ahead_earns_a_reminder():
     assert "Was a really known ahead?" in words(audit(lambda _, x: x[..., 0]))
     assert "really known ahead" not in words(audit(lambda past, _: past[:, -3:, 0]))
+
+
+def test_the_largest_series_does_not_decide_the_direction():
+    sizes = np.repeat([1] * 9 + [1000], 60)
+    data = NORMAL | {"static": sizes[:, None], "series": np.arange(600) // 60}
+
+    def forecast(x):
+        size = x["static"][:, None]
+        return (size * (5 + np.where(size > 1, 1, -1) * x["future"][..., :1]))[..., None]
+
+    assert toy.audit(Probe(toy.Toy().model, Layout(3), forecast), data).judgement.behaviour.shapes["a"] == "falls"
+
+
+def test_a_brief_flag_is_set_briefly_and_its_past_steps_stay():
+    """A promotion adds 30, and takes 40 off the next step. The future also covers the past."""
+    offers = 1.0 * (np.arange(600)[:, None] + np.arange(10)) % 7 == 0
+    data = {"dynamic": NORMAL["dynamic"], "future": offers[..., None], "future_names": ["offer"]}
+    results = audit(lambda _, x: 30 * x[:, 4:, 0] - 40 * x[:, 3:-1, 0], data, 6)
+    assert np.diff(curve(results, "offer")[1]) == pytest.approx(results.behaviour.flags["offer"].effect) == 30
+
+
+def test_a_clock_among_the_past_inputs_is_read_at_the_forecast_steps():
+    month = np.arange(240)
+    clock = np.stack([np.sin(month * np.pi / 6), np.cos(month * np.pi / 6)], axis=1)
+    data = {
+        "dynamic": clock[month[:, None] - [2, 1]],
+        "time": np.datetime64("2001-01") + month,
+        "dynamic_names": ["sin", "cos"],
+    }
+    results = audit(
+        lambda past, _: past[:, -1, :1], data, 1, config={"step": "1mo", "groups": {"year": ["sin", "cos"]}}
+    )
+    assert "highest in May and lowest in November" in words(results)

@@ -42,3 +42,13 @@ def test_maps_survive_or_do_not():
 def test_the_same_model_again_is_no_retraining():
     with pytest.raises(InputError, match="another seed"):
         toy.audit(reruns=[Toy()])
+
+
+@pytest.mark.parametrize(
+    ("effect", "expected"), [(-2.5, {}), (3, {"future_noise": "when-on"}), (0, {"future_noise": "when-on"})]
+)
+def test_a_rare_flag_is_judged_by_what_it_does_when_on(effect, expected):
+    data = toy.windows()
+    data["future"][:, :, 1] = data["future"][:, :, 1] > 2.7
+    first, second = (Toy(extra=lambda x, size=size: size * x["future"][:, :, 1]) for size in (-3, effect))
+    assert alarms(toy.audit(first, data, reruns=[second])) == expected
