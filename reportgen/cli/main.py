@@ -31,7 +31,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    os.environ.update(KERAS_BACKEND="tensorflow", BASE_ATTENTIVE_BACKEND="tensorflow")
+    _choose_keras_backend()
     os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
     _reopen_closed_streams()
     if logs.VERBOSE not in sys.argv:
@@ -44,6 +44,14 @@ def main() -> None:
         with suppress(OSError):
             stream.flush()
     os._exit(status)  # every file is closed, and taking TensorFlow apart would cost another second
+
+
+def _choose_keras_backend() -> None:
+    """TensorFlow, unless torch was asked for and nothing is trained. A model's file or its code may still choose."""
+    trains = not {"fit", "demo"}.isdisjoint(sys.argv[1:2])
+    if trains or os.environ.get("KERAS_BACKEND") != "torch":
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.pop("BASE_ATTENTIVE_BACKEND", None)  # it would overrule the other
 
 
 def _reopen_closed_streams() -> None:

@@ -20,6 +20,8 @@ CONFIG, WEIGHTS = "config.json", "model.weights.h5"
 PASS_LIVE = (
     "Load the model in your own code, and pass it to reportgen.audit(model, data) or name it as package.module:name."
 )
+INSTALL_TORCH = "PyTorch is not installed. Run: pip install 'torch>=2.6'"
+PICKLES = (".pt", ".pth", ".ckpt", ".pkl", ".pickle", ".joblib", ".bin", ".pt2")
 NOT_WEIGHTS = {"optimizer", "metrics", "_metrics"}
 
 
@@ -29,9 +31,14 @@ class ModelFile:
     config: dict[str, Any]
     weights: list[Array]
     keras_version: str
+    backend: str | None  # the only one that can load it, if it holds a BaseAttentive
 
 
 def read_model_file(path: Path) -> ModelFile:
+    if path.exists() and path.suffix.lower() in PICKLES:
+        raise InputError(f"{path} may hold a pickle, which can run any code, so it is never opened. {PASS_LIVE}")
+    if path.exists() and path.suffix.lower() in (".onnx", ".safetensors"):
+        raise InputError(f"{path} is not a .keras file. {PASS_LIVE}")
     if path.exists() and path.suffix.lower() != ".keras":
         raise InputError(f"{path} is not a .keras file. Save the whole model with model.save('model.keras').")
     limits.check_file(path, limits.MODEL_BYTES, PASS_LIVE)
@@ -43,7 +50,7 @@ def read_model_file(path: Path) -> ModelFile:
             config = dict(json.loads(archive.read(CONFIG)))
             version = str(json.loads(archive.read("metadata.json"))["keras_version"])
             with h5py.File(io.BytesIO(archive.read(WEIGHTS)), "r") as store:
-                return ModelFile(path, config, _weights(store, path), version)
+                return ModelFile(path, config, _weights(store, path), version, _backend(config, store, path))
     except InputError:
         raise
     except (*ZIP_ERRORS, KeyError, ValueError, TypeError) as error:
@@ -52,17 +59,26 @@ def read_model_file(path: Path) -> ModelFile:
         ) from error
 
 
+def _backend(config: dict[str, Any], store: h5py.File, path: Path) -> str | None:
+    """The file names no backend, but base-attentive names its own layers after theirs."""
+    names: list[str] = []
+    store.visit(names.append)
+    starts = {part.lstrip("_").partition("_")[0] for name in names for part in name.split("/") if part.startswith("_")}
+    if "jax" in starts:
+        raise InputError(
+            f"{path} was saved on the jax backend, where base-attentive builds another architecture. Load it in your "
+            "own code, and pass a function that calls it to reportgen.audit, or name that as package.module:name."
+        )
+    if "torch" in starts:
+        return "torch"
+    return "tensorflow" if '"module": "base_attentive' in json.dumps(config) else None
+
+
 def _weights(store: h5py.File, path: Path) -> list[Array]:
     datasets = []
 
     def collect(name: str, item: h5py.HLObject) -> None:
         parts = name.split("/")
-        for backend in ("torch", "jax"):
-            if any(part.startswith("_") and part.lstrip("_").startswith(f"{backend}_") for part in parts):
-                raise InputError(
-                    f"{path} was saved on the {backend} backend, where base-attentive builds another architecture. "
-                    "Train and save the model with KERAS_BACKEND=tensorflow."
-                )
         if isinstance(item, h5py.Dataset) and not NOT_WEIGHTS.intersection(parts):
             if item.external or item.is_virtual:
                 raise ValueError("it keeps weights in other files")

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import LOG, InputError, brief, suggest
-from reportgen.inputs.model_file import ModelFile, read_model_file
+from reportgen.inputs.model_file import INSTALL_TORCH, ModelFile, read_model_file
+from reportgen.results.common import STREAMS
 
 REFERENCE = re.compile(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*):([^\W\d][\w.]*)")
 
@@ -44,6 +45,8 @@ def _provided(module_name: str, name: str) -> Any:
         LOG.debug("Importing the model failed", exc_info=True)
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
             raise InputError(f"There is no module {module_name}. Run from its folder, or install it.") from error
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            raise InputError(f"{module_name} imports torch. {INSTALL_TORCH}") from error
         raise InputError(
             f"{module_name}:{name} raised {type(error).__name__}: {brief(error)}. Correct that code."
         ) from error
@@ -52,6 +55,11 @@ def _provided(module_name: str, name: str) -> Any:
 
 
 def _needs_nothing(found: Any) -> bool:
+    """A function that names a stream among its parameters is a model, even if each has a default."""
     if not inspect.isroutine(found):
         return False
-    return all(parameter.default is not parameter.empty for parameter in inspect.signature(found).parameters.values())
+    try:
+        parameters = inspect.signature(found).parameters
+    except ValueError:  # compiled code may declare none
+        return False
+    return all(p.default is not p.empty and name not in STREAMS for name, p in parameters.items())

@@ -7,6 +7,7 @@ from reportgen.results.common import Stream, record
 
 Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
 Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions"]
+Framework = Literal["keras", "torch", "function"]
 
 
 @record
@@ -75,7 +76,7 @@ class Model:
     verified_weights: int | None  # tensors matched against the file; None for a live model
     repairs: tuple[str, ...]
     bias_vectors: int
-    initial_bias_vectors: int  # still as Keras made them
+    initial_bias_vectors: int  # still as the framework made them
     cores: tuple[Core, ...]
     unreadable_layers: tuple[str, ...]  # attention that runs but is not one map a window and head
     unlabelled_selection: bool  # a wrapper rearranges the features before a selection network sees them
@@ -84,3 +85,5 @@ class Model:
     last_steps: int | None = None  # of a sequence-to-sequence model's output, those that lie beyond the window
     flattened: tuple[Stream, ...] = ()  # streams of several steps and features that the model takes as one vector
     padding: dict[Stream, float] = field(default_factory=dict)  # the value by which the model knows a padded step
+    framework: Framework = "keras"
+    hashed: Literal["weights", "forecasts"] = "weights"  # what identifies it: forecasts, if it shows no weights

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import reportgen
+from reportgen.backends.graph import interior
 from reportgen.backends.keras import probe as probing
 from reportgen.backends.keras import session, taps
 from reportgen.backends.keras.runtime import keras, tf
@@ -141,7 +142,7 @@ def test_a_failure_while_tracing_leaves_the_model_as_it_was(model, monkeypatch):
 
 
 def test_a_failure_to_read_attention_costs_nothing_else(model, monkeypatch):
-    monkeypatch.setattr(probing, "Interior", lambda *_: 1 / 0)
+    monkeypatch.setattr(interior, "Interior", lambda *_: 1 / 0)
     with tiny.probe(model, DATA) as opened:
         assert (list(opened.gaps), opened.capture) == (["attention", "gates"], None)
         assert opened.gradient(DATA, np.zeros(10, int))[1]["dynamic"].any()
@@ -154,6 +155,10 @@ def test_selection_is_found_under_any_name_or_is_said_to_be_unread(model, monkey
     monkeypatch.setitem(vars(processor), "call", lambda x, **_: processor._post_grn(selection(x)))
     lost = model.future_processor
     monkeypatch.setattr(taps, "find_selection", lambda layer: None if layer is lost else find_selection(layer))
+    with tiny.probe(model, DATA) as opened:
+        assert list(opened.capture(DATA).selection) == ["static", "dynamic", "future"]  # by what moves its keys
+        assert not opened.model.unread_selection
+    monkeypatch.setattr(interior, "label_selection", lambda *_: None)
     with tiny.probe(model, DATA) as opened:
         assert list(opened.capture(DATA).selection) == ["static", "dynamic"]
         assert opened.model.unread_selection

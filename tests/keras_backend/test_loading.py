@@ -99,7 +99,7 @@ def test_arguments_that_save_but_do_not_load_are_repaired_at_any_depth(tmp_path)
     [
         (lambda store: store.create_dataset("extra/vars/0", data=[1.0]), "1 in the file were not used"),
         (lambda store: store.pop("hidden_projection"), "cannot load|do not fit"),
-        (lambda store: store.create_group("layers/__torch_multi_horizon_head"), "torch backend"),
+        (lambda store: store.create_group("layers/__jax_multi_horizon_head"), "jax backend.*function"),
     ],
 )
 def test_weights_that_do_not_match_the_model_are_refused(saved, tmp_path, edit, message):

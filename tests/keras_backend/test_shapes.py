@@ -6,10 +6,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import reportgen
 from reportgen import InputError
-from reportgen.backends.keras.arguments import Argument
+from reportgen.backends.arguments import Argument
 from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.streams import assign_streams
 from reportgen.backends.labels import as_forecasts, label_shifts
+from reportgen.backends.streams import assign_streams
 from reportgen.inputs.windows import read_windows
 from reportgen.probe.capabilities import Layout
 from tests.keras_backend import tiny

@@ -1,1 +1,1 @@
-"""Loading, describing, probing and training Keras models on TensorFlow."""
+"""Loading, describing and probing Keras models on TensorFlow or torch, and training them on TensorFlow."""

@@ -1,15 +1,16 @@
 """What a BaseAttentive really is, from its layers, and how that differs from what its constructor was told."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.backends.keras.runtime import tf
-from reportgen.backends.keras.structure import AttentionSite, find_selection, is_usual, part, replaced_parts
+from reportgen.backends.graph.anatomy import Anatomy, AttentionSite
+from reportgen.backends.keras.runtime import keras
+from reportgen.backends.keras.structure import find_selection, is_usual, locate, part, replaced_parts
 from reportgen.backends.recipe import future_covers_past
-from reportgen.results.common import STREAMS, Array
-from reportgen.results.model import Axis, Core, Layer, Quirk, Replacement
+from reportgen.results.common import STREAMS
+from reportgen.results.model import Axis, Core, Quirk, Replacement
 
 STACK_ORDER = ("cross", "hierarchical", "memory")
 DEFAULT_ENCODER_LAYERS = 2
@@ -57,7 +58,8 @@ def _pooling(core: Any) -> str:
     if getattr(core.final_pool, "weights", None):
         return "other"
     try:
-        pooled = np.asarray(getattr(core.final_pool, "call", core.final_pool)(tf.constant(positions)))
+        pool = getattr(core.final_pool, "call", core.final_pool)
+        pooled = keras.ops.convert_to_numpy(pool(keras.ops.convert_to_tensor(positions)))
     except Exception:  # a pool that needs its true width is none of the three
         return "other"
     known = {"last": positions[:, -1], "average": positions.mean(axis=1), "flatten": positions.reshape(2, -1)}
@@ -106,33 +108,28 @@ def _quirks(core: Any, lookback: int) -> Iterator[Quirk]:
             yield Quirk("scales-cut-off", ", ".join(lost))
 
 
-def known_keys(site: AttentionSite, keys: int, lookback: int | None) -> tuple[Axis, tuple[int, ...] | None]:
-    """What the library's design says that a layer's keys are, and their lags.
+class KerasAnatomy(Anatomy):
+    """Knows the design of each BaseAttentive in the model."""
 
-    `lookback` is None unless the layer's core is known to receive the past steps as they are in the data.
-    """
-    if not site.usual:
-        return "positions", None
-    if site.role not in ("cross", "encoder"):
-        return "slots" if site.role == "memory" else "decoder", None
-    scales = _scales(site.core)
-    if len(set(scales)) > 1:
-        return "mixed-scales", None
-    if not lookback or replaced_parts(site.core).keys() & PATH_OF_THE_PAST:
-        return "positions", None
-    return "lags", tuple(range(lookback, 0, -scales[0]))[-keys:]
+    def name(self, path: str) -> str:
+        return self.layers[path].name
 
+    def locate(self, path: str) -> AttentionSite:
+        return locate(path, self.layers)
 
-def describe_layer(
-    site: AttentionSite, name: str, scores: Array, uniform: Array, key_axis: Axis, lags: tuple[int, ...] | None
-) -> Layer:
-    _, heads, rows, keys = scores.shape
-    row_axis: Axis = "positions" if not site.usual else key_axis if site.role == "encoder" else "decoder"
-    inert: Any = "one-key" if keys == 1 else None
-    if not inert and np.allclose(scores, uniform, atol=1e-7):
-        if key_axis == "slots" and not np.ptp(site.core.decoder_memory_attention.memory.numpy(), axis=0).any():
-            inert = "identical-slots"
-        elif key_axis == "decoder" and not part(site.core, "future_processor.built"):
-            inert = "identical-positions"
-    visible = None if uniform.all() else tuple((uniform > 0).sum(axis=3).mean(axis=(0, 1)).tolist())
-    return Layer(name, site.role, heads, rows, keys, row_axis, key_axis, lags, visible, inert)
+    def known_keys(self, site: AttentionSite, keys: int, lookback: int | None) -> tuple[Axis, tuple[int, ...] | None]:
+        if not site.usual:
+            return "positions", None
+        if site.role not in ("cross", "encoder"):
+            return "slots" if site.role == "memory" else "decoder", None
+        scales = _scales(site.core)
+        if len(set(scales)) > 1:
+            return "mixed-scales", None
+        if not lookback or replaced_parts(site.core).keys() & PATH_OF_THE_PAST:
+            return "positions", None
+        return "lags", tuple(range(lookback, 0, -scales[0]))[-keys:]
+
+    def why_uniform(self, site: AttentionSite, axis: Axis) -> Literal["identical-slots", "identical-positions"] | None:
+        if axis == "slots" and not np.ptp(site.core.decoder_memory_attention.memory.numpy(), axis=0).any():
+            return "identical-slots"
+        return "identical-positions" if axis == "decoder" and not part(site.core, "future_processor.built") else None

@@ -4,24 +4,10 @@ import inspect
 from collections.abc import Container, Mapping
 from typing import Any, Literal
 
+from reportgen.backends.arguments import Argument, declared_arguments
 from reportgen.backends.keras.runtime import keras
-from reportgen.inputs.words import has_word
-from reportgen.results.common import record
 
-Shape = tuple[int | None, ...]  # without the batch axis
 Form = Literal["single", "list", "dict", "keywords"]
-
-NOT_DATA = ("training", "mask", "return")
-FOR_TRAINING = ("target", "label", "state", "cache")  # optional arguments that a forecast does without
-
-
-@record
-class Argument:
-    name: str
-    shape: Shape | None  # None if it is not known
-    optional: bool = False
-    empty: bool = False  # it was None, or had no width, when the model was built
-
 
 Arguments = tuple[Form, list[Argument]]
 
@@ -31,7 +17,7 @@ def read_arguments(model: Any, build_config: Mapping[str, Any]) -> Arguments | N
     recorded = recorded_arguments(model, build_config)
     if isinstance(model, keras.Sequential | keras.Function):
         return recorded
-    declared = _declared(model)
+    declared = declared_arguments(inspect.signature(model.call))
     several_needed = sum(not argument.optional for argument in declared) > 1
     if len(declared) < 2 or (not several_needed and (not recorded or recorded[0] in ("list", "dict"))):
         return recorded
@@ -62,13 +48,3 @@ def recorded_arguments(model: Any, build_config: Mapping[str, Any]) -> Arguments
 def _argument(name: str, seen: Any, optional: Container[str] = ()) -> Argument:
     shape = None if seen is None else tuple(getattr(seen, "shape", seen))[1:]
     return Argument(name, shape, getattr(seen, "name", None) in optional, empty=shape is None or 0 in shape)
-
-
-def _declared(model: Any) -> list[Argument]:
-    return [
-        Argument(name, None, optional=parameter.default is None)
-        for name, parameter in inspect.signature(model.call).parameters.items()
-        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-        and (parameter.default is None or parameter.default is parameter.empty)
-        and not has_word(name, NOT_DATA + FOR_TRAINING if parameter.default is None else NOT_DATA)
-    ]

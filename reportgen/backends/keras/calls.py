@@ -1,14 +1,23 @@
 """A model's first call on the data, with its failures put in the user's terms."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
-from reportgen.backends.keras.runtime import keras, tf
+import numpy as np
+
+from reportgen.backends.instances import restored
+from reportgen.backends.keras.runtime import keras
 from reportgen.backends.keras.signature import Signature
-from reportgen.backends.keras.taps import restored
-from reportgen.errors import LOG, InputError, brief, listed
-from reportgen.results.common import Inputs
+from reportgen.backends.keras.structure import find_cores
+from reportgen.backends.layout import Outlet, read_outlet
+from reportgen.backends.outputs import read_outputs
+from reportgen.backends.plain import failures_explained
+from reportgen.backends.proof import Proof
+from reportgen.errors import InputError, listed
+from reportgen.inputs.windows import Windows
+from reportgen.results.common import Array, Inputs
+from reportgen.results.config import Config, Settings
 
 UNBUILT = (
     "The model has layers without weights, so an audit would describe random ones. It was never trained, or "
@@ -17,20 +26,38 @@ UNBUILT = (
 
 
 def first_call(model: Any, signature: Signature, inputs: Inputs, label: str) -> Any:
-    tape = tf.GradientTape()  # only to learn which weights the call reads
-    try:
-        with keras.StatelessScope(), tape if signature.left_out else nullcontext():
-            returned = signature.call(model, inputs)
-    except Exception as error:
-        LOG.debug("Calling the model failed", exc_info=True)
-        raise InputError(
-            f"The model fails on the windows of {label}: {brief(error)}. Check that they are shaped as in training."
-        ) from error
-    if signature.left_out:
-        read = set(map(id, tape.watched_variables()))
-        if any(id(weight.value) not in read for weight in model.trainable_weights):
-            raise left_out_error(signature, label)
-    return returned
+    remedy = "Check that they are shaped as in training."
+    with failures_explained(f"the windows of {label}", remedy), keras.StatelessScope():
+        return signature.call(model, inputs)
+
+
+def read_first_call(
+    layers: Mapping[str, Any],
+    signature: Signature,
+    inputs: Inputs,
+    windows: Windows,
+    config: Config,
+    settings: Settings,
+) -> tuple[Outlet, Proof]:
+    """Where the forecast lies, and what the probe will be held against."""
+    with no_new_weights(layers, signature):
+        returned = first_call(layers[""], signature, inputs, windows.label)
+    outputs = read_outputs(returned, _as_array, getattr(layers[""], "output_names", None) or ())
+    known = {tuple(core.spec.quantiles) for core in find_cores(layers).values()}
+    quantiles = known.pop() if len(known) == 1 else ()
+    outlet = read_outlet(outputs, len(inputs["dynamic"]), windows, config, settings, quantiles)
+    own = keras.ops.convert_to_numpy(forecast_of(outlet, returned))
+    return outlet, Proof(inputs, own, [layer.compute_dtype for layer in layers.values()], windows)
+
+
+def forecast_of(outlet: Outlet, returned: Any) -> Any:
+    return keras.ops.cast(outlet.forecast(returned, keras.ops.reshape), "float32")
+
+
+def _as_array(leaf: Any) -> Array | None:
+    if keras.ops.is_tensor(leaf) or isinstance(leaf, np.ndarray):
+        return np.asarray(keras.ops.convert_to_numpy(leaf), "f4")
+    return None
 
 
 @contextmanager
@@ -53,10 +80,3 @@ def no_new_weights(layers: Mapping[str, Any], signature: Signature) -> Iterator[
             optional = [slot.key for slot in signature.slots if slot.optional]
             remedy = f" If it was trained without {listed(optional)}, remove that stream." if optional else ""
             raise InputError(UNBUILT + remedy)
-
-
-def left_out_error(signature: Signature, label: str) -> InputError:
-    return InputError(
-        f"The model was built with its optional argument {listed(signature.left_out)}: without it, some weights go "
-        f"unused. Add that stream to {label}, or wrap the model in one whose call lacks it."
-    )

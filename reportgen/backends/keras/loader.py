@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.calls import UNBUILT, first_call, left_out_error
+from reportgen.backends.keras.calls import UNBUILT, first_call
 from reportgen.backends.keras.runtime import BaseAttentive, BaseAttentiveV2, keras
 from reportgen.backends.keras.signature import Signature, match_signature
 from reportgen.backends.keras.structure import find_cores, walk
+from reportgen.backends.plain import left_out_error
 from reportgen.errors import LOG, InputError, brief, listed
 from reportgen.inputs.model_file import CONFIG, PASS_LIVE, ModelFile, tensor_digest
 from reportgen.inputs.windows import Windows
@@ -26,7 +27,7 @@ from reportgen.results.config import Config
 
 STAND_IN = (
     "BaseAttentive was imported before Keras, which makes it a stand-in that cannot be trained or loaded. "
-    "Restart Python, set KERAS_BACKEND=tensorflow, and import keras first."
+    "Restart Python, set KERAS_BACKEND=tensorflow or torch, and import keras first."
 )
 OLDEST_KERAS = (3, 12)
 RENAMED = {"OrthogonalInitializer": "Orthogonal", "IdentityInitializer": "Identity"}  # by Keras, since 3.3
@@ -78,7 +79,7 @@ def load(file: ModelFile, windows: Windows, config: Config) -> Loaded:
                 ) from error
     foreign, unused = _unmatched(model, file.weights)
     if unused and signature.left_out:
-        raise left_out_error(signature, windows.label)
+        raise left_out_error(signature.left_out, windows.label)
     if foreign or unused:
         raise InputError(
             f"{file.path} does not load faithfully: {foreign} weight tensors did not come from the file, and "

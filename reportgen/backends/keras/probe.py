@@ -1,61 +1,61 @@
-"""A Keras model's probe: plain calls at the least, and whatever a trace of it adds."""
+"""A Keras model's probe on TensorFlow: plain calls at the least, and whatever a trace of it adds."""
 
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from reportgen.backends.keras.architecture import expects_selection
-from reportgen.backends.keras.calls import first_call, no_new_weights
+from reportgen.backends.graph.interior import with_interior
+from reportgen.backends.instances import restored
+from reportgen.backends.keras.architecture import KerasAnatomy
+from reportgen.backends.keras.calls import forecast_of, read_first_call
 from reportgen.backends.keras.description import describe
-from reportgen.backends.keras.interior import Interior
-from reportgen.backends.keras.layout import Outlet, read_outlet
 from reportgen.backends.keras.loader import Loaded
-from reportgen.backends.keras.proof import Proof, varied_rows
-from reportgen.backends.keras.runtime import keras
+from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.session import in_parallel
 from reportgen.backends.keras.shortcuts import Shortcuts
 from reportgen.backends.keras.structure import walk
-from reportgen.backends.keras.taps import restored
-from reportgen.backends.keras.trace import Trace, choose_batch
+from reportgen.backends.keras.trace import GraphTrace, choose_batch
 from reportgen.backends.keras.traced import TracedModel
-from reportgen.errors import InputError, listed
+from reportgen.backends.layout import Outlet
+from reportgen.backends.plain import forecast_in_batches, lacking, left_out_error
+from reportgen.backends.proof import compared_windows
+from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
-from reportgen.probe.capabilities import Probe, batch_places, failure
+from reportgen.probe.capabilities import Probe, failure
 from reportgen.results.common import Array, Inputs
 from reportgen.results.config import Config, Settings
-from reportgen.results.gaps import Gap
+from reportgen.results.gaps import Capability, Gap
 
-FEWEST_COMPARED, MOST_COMPARED = 8, 32
 ANOTHER_FUNCTION = Gap("failed", "traced as a graph, the model forecasts differently, so it was only called plainly")
+FROM_TRACE: tuple[Capability, ...] = ("attention", "gates", "gradients")
 
 
 @contextmanager
 def open_probe(
     loaded: Loaded, windows: Windows, config: Config, settings: Settings, batch: int | None = None
 ) -> Iterator[Probe]:
-    model, layers = loaded.model, walk(loaded.model)
+    model, layers, left_out = loaded.model, walk(loaded.model), loaded.signature.left_out
     batch = batch or choose_batch(model, layers, windows)
-    compared = windows.take(varied_rows(windows, int(np.clip(batch, FEWEST_COMPARED, MOST_COMPARED))))
+    compared = compared_windows(windows, batch)
     with ExitStack() as stack:
         with warnings.catch_warnings(action="ignore"), restored(layers):
-            with no_new_weights(layers, loaded.signature):
-                returned = first_call(model, loaded.signature, compared, windows.label)
-            outlet = read_outlet(model, returned, windows, config, settings)
-            proof = Proof(compared, outlet.forecast(returned).numpy(), layers, windows)
+            with (tape := tf.GradientTape()) if left_out else nullcontext():  # to learn which weights the call reads
+                outlet, proof = read_first_call(layers, loaded.signature, compared, windows, config, settings)
+            if left_out and {id(w.value) for w in model.trainable_weights} - set(map(id, tape.watched_variables())):
+                raise left_out_error(left_out, windows.label)
             plain = _plain_probe(loaded, layers, outlet, windows.lookback, batch)
             try:
-                trace = Trace(loaded, layers, windows, outlet, batch)
+                trace = GraphTrace(loaded, layers, windows, outlet, batch)
                 stack.callback(trace.graph.close)
-                probe = proof.passed(_with_trace(plain, trace, layers, windows)) or _lacking(plain, ANOTHER_FUNCTION)
+                traced = proof.passed(_with_trace(plain, trace, layers, windows))
+                probe = traced or lacking(plain, ANOTHER_FUNCTION, *FROM_TRACE)
             except InputError:
                 proof.steady(plain)  # state outside the weights may be a random generator's, which says more
                 raise
             except Exception as error:
-                probe = _lacking(plain, failure(error))
+                probe = lacking(plain, failure(error), *FROM_TRACE)
             # A trace that agrees has shown the model steady too, unless its precision could hide noise.
             if probe.forecast is plain.forecast:
                 probe = proof.steady(probe)
@@ -65,52 +65,22 @@ def open_probe(
 
 
 def _plain_probe(loaded: Loaded, layers: Mapping[str, Any], outlet: Outlet, lookback: int, batch: int) -> Probe:
+    def call(inputs: Inputs) -> Array:
+        return forecast_of(outlet, loaded.signature.call(loaded.model, inputs)).numpy()
+
     def forecast(inputs: Inputs) -> Array:
-        parts = []
         with warnings.catch_warnings(action="ignore"), restored(layers), keras.StatelessScope():
-            for rows in batch_places(len(inputs["dynamic"]), batch):
-                returned = loaded.signature.call(loaded.model, {s: values[rows] for s, values in inputs.items()})
-                parts.append(outlet.forecast(returned).numpy())
-        return np.concatenate(parts)
+            return forecast_in_batches(call, batch, inputs)
 
     return Probe(describe(loaded, layers, outlet, lookback), outlet.layout, forecast, batch=batch)
 
 
-def _lacking(plain: Probe, gap: Gap) -> Probe:
-    return replace(plain, gaps={"attention": gap, "gates": gap, "gradients": gap})
-
-
-def _with_trace(plain: Probe, trace: Trace, layers: Mapping[str, Any], windows: Windows) -> Probe:
+def _with_trace(plain: Probe, trace: GraphTrace, layers: Mapping[str, Any], windows: Windows) -> Probe:
     traced = TracedModel(trace, plain.layout)
-    model = replace(plain.model, padding=trace.wiring.padding())
-    probe = replace(plain, model=model, forecast=traced.forecast, spread_work=in_parallel)
+    probe = replace(plain, forecast=traced.forecast, spread_work=in_parallel)
     if trace.gradient_failure:
-        probe = replace(probe, gaps={"gradients": trace.gradient_failure})
+        probe = lacking(probe, trace.gradient_failure, "gradients")
     else:
         probe = replace(probe, gradient=traced.gradient, reweighted=traced.reweighted)
-    try:
-        interior = Interior(trace, layers, windows.take(np.resize(varied_rows(windows, trace.batch), trace.batch)))
-    except InputError:
-        raise
-    except Exception as error:
-        gap = failure(error)
-        return replace(probe, gaps=probe.gaps | {"attention": gap, "gates": gap})
-    return _with_interior(probe, trace, interior)
-
-
-def _with_interior(probe: Probe, trace: Trace, interior: Interior) -> Probe:
-    shortcuts = Shortcuts(trace, interior.attention)
-    model = replace(
-        probe.model,
-        unreadable_layers=interior.unreadable,
-        unlabelled_selection=interior.unlabelled_selection,
-        unread_selection=any(
-            tap.weights is None and (tap.selection is not None or expects_selection(tap.core, tap.stream))
-            for tap in trace.streams
-        ),
-    )
-    probe = replace(probe, model=model, shortcut=shortcuts.edit)
-    if interior.unreadable and not interior.layers:
-        gap = Gap("failed", f"no map for each window could be read from {listed(interior.unreadable)}")
-        return replace(probe, gaps=probe.gaps | {"attention": gap, "gates": gap})
-    return replace(probe, layers=interior.layers, capture=interior.capture, gate=shortcuts.gate)
+    probe, attention = with_interior(probe, trace, KerasAnatomy(layers), windows)
+    return replace(probe, shortcut=Shortcuts(trace, attention).edit)

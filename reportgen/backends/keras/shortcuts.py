@@ -6,21 +6,17 @@ features reuses the other features' encodings.
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from reportgen.backends.keras.attention import AttentionTap, uniform_weights
-from reportgen.backends.keras.trace import Feeds, Trace
-from reportgen.probe.changes import Edit, Gate, Graft, Variants
+from reportgen.backends.graph.attention import AttentionCall
+from reportgen.backends.graph.gates import encoded_past
+from reportgen.backends.graph.trace import Feeds, Trace
+from reportgen.probe.changes import Edit, Variants
 from reportgen.results.common import Array, Inputs
 
 
 class Shortcuts:
-    def __init__(self, trace: Trace, attention: list[AttentionTap]) -> None:
-        self._attention = attention
+    def __init__(self, trace: Trace, attention: list[AttentionCall]) -> None:
         self._trace, self._run, self._past = trace, trace.graph.run, trace.inputs["dynamic"]
-        later = [tensor for stream, tensor in trace.inputs.items() if stream != "dynamic"]
-        later += [tap.weights for tap in attention if tap.site.role != "encoder"]
-        self._encoded_past = {tensor.name: tensor for tensor in trace.graph.frontier(trace.forecast, self._past, later)}
+        self._encoded_past = encoded_past(trace, attention)
         # Only where a selection network gets the data untouched is its column n known to depend on feature n alone.
         self._encodings = {
             tap.encodings.name: tap.encodings
@@ -52,36 +48,6 @@ class Shortcuts:
                     _exchange(encodings, edited, edit.columns["dynamic"])
 
         return base[:count], variants()
-
-    def gate(self, batch: Inputs, donors: Inputs, changes: Sequence[Gate | Graft]) -> Variants:
-        trace, count, feeds = self._trace, len(batch["dynamic"]), self._trace.feeds(batch)
-        # Of each tap: its weights, and the values that they multiply.
-        operands = [{t.name: t for t in (tap.weights, *(p.values for p in tap.products))} for tap in self._attention]
-        mixed = [{product.mixed.name: product.mixed for product in tap.products} for tap in self._attention]
-        base, past, own, own_mixed = self._run((trace.forecast, self._encoded_past, operands, mixed), feeds)
-        lent, lent_mixed = self._run((operands, mixed), trace.feeds(donors))
-        uniform = uniform_weights(trace, self._attention, feeds)
-
-        def part_of_head(n: int, head: int, given: Feeds) -> Feeds:
-            """The product is linear in the weights, so this holds whatever the layer's axes."""
-            tap = self._attention[n]
-            alone = {tap.weights.name: tap.axes.only(given[tap.weights.name], head)}
-            found = self._run(mixed[n], feeds | given | alone)
-            return {name: np.nan_to_num(values.astype("f4")) for name, values in found.items()}
-
-        def forecast(change: Gate | Graft) -> Array:
-            n, tap = change.layer, self._attention[change.layer]
-            if isinstance(change, Gate):
-                altered = {tap.weights.name: uniform[n]}
-            elif change.head is None:
-                altered = lent_mixed[n]
-            else:
-                ours, theirs = (part_of_head(n, change.head, given[n]) for given in (own, lent))
-                altered = {name: whole + (theirs[name] - ours[name]) for name, whole in own_mixed[n].items()}
-            reused = {} if tap.site.role == "encoder" else past
-            return self._run(trace.forecast, feeds | reused | altered)[:count]
-
-        return base[:count], enumerate(map(forecast, changes))
 
     def _is_narrow(self, edit: Edit) -> bool:
         few = len(edit.columns.get("dynamic", ())) <= self._past.shape[-1] // 2

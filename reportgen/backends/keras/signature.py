@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reportgen.backends.keras.arguments import Arguments, Form, Shape, read_arguments, recorded_arguments
+from reportgen.backends.arguments import Shape
+from reportgen.backends.keras.arguments import Arguments, Form, read_arguments, recorded_arguments
 from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
-from reportgen.backends.keras.streams import assign_streams, needs_reshaping
 from reportgen.backends.keras.structure import find_cores, walk
 from reportgen.backends.recipe import future_covers_past
+from reportgen.backends.streams import assign_streams, needs_reshaping
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
 from reportgen.inputs.words import meant

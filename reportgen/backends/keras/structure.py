@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
+from reportgen.backends.graph.anatomy import Anatomy, AttentionSite
 from reportgen.backends.keras.runtime import BaseAttentiveV2, VariableSelectionNetwork, keras
-from reportgen.results.common import record
 from reportgen.results.model import Role
 
-ROLES: dict[Role, str] = {
-    "encoder": "dynamic_encoder.attention",
-    "cross": "decoder_cross_attention.cross_attention",
-    "short": "decoder_hierarchical_attention.short_term_attention",
-    "long": "decoder_hierarchical_attention.long_term_attention",
-    "memory": "decoder_memory_attention.attention",
-    "fusion": "decoder_fusion.attention",
+ROLES: dict[Role, tuple[str, ...]] = {  # where the library keeps each: on TensorFlow and, if elsewhere, on torch
+    "encoder": ("dynamic_encoder.attention",),
+    "cross": ("decoder_cross_attention.cross_attention", "decoder_cross_attention.attention"),
+    "short": ("decoder_hierarchical_attention.short_term_attention", "decoder_hierarchical_attention.short_attention"),
+    "long": ("decoder_hierarchical_attention.long_term_attention", "decoder_hierarchical_attention.long_attention"),
+    "memory": ("decoder_memory_attention.attention",),
+    "fusion": ("decoder_fusion.attention",),
 }
 USUAL_PARTS: dict[str, tuple[str, ...]] = {  # how the names of the library's classes for each end
     "static_processor": ("FeatureProcessor",),
@@ -25,21 +25,12 @@ USUAL_PARTS: dict[str, tuple[str, ...]] = {  # how the names of the library's cl
     "dynamic_window": ("DynamicTimeWindow",),
     "decoder_cross_attention": ("CrossAttention",),
     "decoder_hierarchical_attention": ("HierarchicalAttention",),
-    "decoder_memory_attention": ("MemoryAugmentedAttention",),
+    "decoder_memory_attention": ("MemoryAugmentedAttention", "TorchMemoryAttention"),
     "decoder_fusion": ("MultiResolutionAttentionFusion",),
     "final_pool": ("LastPool", "MeanPool", "FlattenPool"),
-    "multi_horizon_head": ("MultiDecoder",),
-    "quantile_distribution_head": ("QuantileDistributionModeling",),
+    "multi_horizon_head": ("MultiDecoder", "TorchMultiHorizonHead"),
+    "quantile_distribution_head": ("QuantileDistributionModeling", "TorchQuantileDistributionHead"),
 }
-
-
-@record
-class AttentionSite:
-    path: str
-    name: str
-    role: Role
-    core: Any  # the BaseAttentive that gives it its role, or None
-    usual: bool  # it is the library's own layer for that role, so its axes are known
 
 
 def walk(model: Any) -> dict[str, Any]:
@@ -58,8 +49,10 @@ def walk(model: Any) -> dict[str, Any]:
 def _children(owner: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(owner, keras.Sequential | keras.Function):
         yield from ((layer.name, layer) for layer in owner.layers)
+    attributes = dict(vars(owner))
+    attributes |= attributes.pop("_modules", {})  # where torch keeps the attributes that are layers
     # Keras also lists every child under `_layers`, so private names come last.
-    for name, value in sorted(vars(owner).items(), key=lambda item: (item[0] == "_layers", item[0][0] == "_")):
+    for name, value in sorted(attributes.items(), key=lambda item: (item[0] == "_layers", item[0][0] == "_")):
         yield from _layers_in(name, value)
 
 
@@ -101,26 +94,17 @@ def is_usual(layer: Any, endings: str | tuple[str, ...]) -> bool:
     return kind.__module__.startswith("base_attentive.") and kind.__name__.endswith(endings)
 
 
-def names_attention(name: str) -> bool:
-    return any(word in name.lower() for word in ("attention", "attn"))
-
-
-def is_attention(layer: Any) -> bool:
-    return any(names_attention(kind.__name__) for kind in type(layer).__mro__)
-
-
 def locate(path: str, layers: Mapping[str, Any]) -> AttentionSite:
     """What to call the attention of the layer at this path, and its role if it is inside a BaseAttentive."""
     cores = find_cores(layers)
     for owner, core in cores.items():
         replaced = replaced_parts(core)
-        for role, usual_path in ROLES.items():
-            component = usual_path.partition(".")[0]
+        for role, usual_paths in ROLES.items():
+            component = usual_paths[0].partition(".")[0]
             name = f"{owner}.{role}" if owner and len(cores) > 1 else role
             if component not in replaced:
-                if layers[path] is part(core, usual_path):
+                if any(layers[path] is part(core, usual) for usual in usual_paths):
                     return AttentionSite(path, name, role, core, usual=True)
             elif role not in ("short", "long") and layers[path] in walk(replaced[component]).values():
                 return AttentionSite(path, name, role, core, usual=False)
-    name = f"model.{path}" if path in ROLES else path or "model"
-    return AttentionSite(path, name, "other", None, usual=False)
+    return Anatomy(layers).locate(path)

@@ -1,25 +1,28 @@
 """The one trace of a model: forecast, taps and gradient, with the weights as constants."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.layout import Outlet
+from reportgen.backends.graph.anatomy import is_attention
+from reportgen.backends.graph.trace import Trace, owner_scope
+from reportgen.backends.instances import restored, wrap
+from reportgen.backends.keras.calls import forecast_of
+from reportgen.backends.keras.description import is_learned
 from reportgen.backends.keras.loader import Loaded
 from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.session import Graph
-from reportgen.backends.keras.structure import is_attention, locate, walk
-from reportgen.backends.keras.taps import tapped
-from reportgen.backends.keras.wiring import Wiring
+from reportgen.backends.keras.structure import locate, walk
+from reportgen.backends.keras.taps import tap_streams
+from reportgen.backends.keras.wiring import GraphWiring
+from reportgen.backends.layout import Outlet
 from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import failure
-from reportgen.results.common import Array, Inputs, Stream
+from reportgen.results.common import Stream
 from reportgen.results.gaps import Gap
 
-Feeds = dict[str, Array]
-
-NOT_LEARNED = ("positional_encoding", "mean", "variance", "moving_mean", "moving_variance")  # never made random
 BATCH_BYTES = 2**28
 EFFICIENT_BATCH, LARGEST_BATCH = 16, 128
 TENSORS_PER_CELL = 30  # that a gradient keeps for each input value, measured on BaseAttentive
@@ -42,8 +45,8 @@ def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows) -> int
     return int(2 ** np.floor(np.log2(np.clip(max(fitting, min(4 * fitting, EFFICIENT_BATCH)), 2, LARGEST_BATCH))))
 
 
-class Trace:
-    """The graph, and the tensors to feed and fetch."""
+class GraphTrace(Trace):
+    graph: Graph
 
     def __init__(self, loaded: Loaded, layers: Mapping[str, Any], windows: Windows, outlet: Outlet, batch: int) -> None:
         self.batch = batch
@@ -58,14 +61,13 @@ class Trace:
                 if values.shape[-1]
             }
             state = [(variable, tf.constant(stored[id(variable)])) for variable in loaded.model.variables]
-            self.weights = {
-                tensor.name: stored[id(variable)]
-                for variable, tensor in state
-                if tensor.dtype.is_floating and variable.name not in NOT_LEARNED
-            }
-            with keras.StatelessScope(state, initialize_variables=False), tapped(layers) as self.streams:
-                self.forecast = outlet.forecast(loaded.signature.call(loaded.model, self.inputs))
-            self.wiring = Wiring(self.forecast, self.inputs)
+            self.weights = {tensor.name: stored[id(variable)] for variable, tensor in state if is_learned(variable)}
+            with keras.StatelessScope(state, initialize_variables=False), restored(layers):
+                for number, layer in enumerate(layers.values()):
+                    wrap(layer, "call", partial(_in_scope, owner_scope(number)))
+                self.streams = tap_streams(layers, partial(_in_graph, tf.compat.v1.get_default_graph()))
+                self.forecast = forecast_of(outlet, loaded.signature.call(loaded.model, self.inputs))
+            self.wiring = GraphWiring(self.forecast, self.inputs)
             self.selector = tf.compat.v1.placeholder("float32", (batch, outlet.layout.horizon))
             try:
                 self._differentiate(outlet.layout.explained(self.forecast))
@@ -82,7 +84,15 @@ class Trace:
             if gradient is not None
         }
 
-    def feeds(self, inputs: Inputs) -> Feeds:
-        """Those streams of one batch, filled up with repeats: fixed shapes make a smaller, faster graph."""
-        given = [(tensor, inputs[stream]) for stream, tensor in self.inputs.items() if stream in inputs]
-        return {t.name: values if len(values) == self.batch else np.resize(values, t.shape) for t, values in given}
+    def reusable(self, changing: Sequence[Any]) -> dict[str, Any]:
+        return {tensor.name: tensor for tensor in self.graph.frontier(self.forecast, self.inputs["dynamic"], changing)}
+
+
+def _in_scope(scope: str, call: Any, /, *args: Any, **kwargs: Any) -> Any:
+    # stop_gradient only steers training: the forecast depends on what it hides. A loop's body is a graph of its own.
+    with tf.name_scope(scope), tf.compat.v1.get_default_graph().gradient_override_map({"StopGradient": "Identity"}):
+        return call(*args, **kwargs)
+
+
+def _in_graph(graph: Any, tensor: Any) -> Any:
+    return tensor if getattr(tensor, "graph", None) is graph else None

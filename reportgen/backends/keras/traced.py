@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from reportgen.backends.keras.session import in_parallel
-from reportgen.backends.keras.trace import Trace
+from reportgen.backends.keras.trace import GraphTrace
+from reportgen.backends.weights import stand_in_weights
 from reportgen.probe.capabilities import Gradient, Layout, batch_places
 from reportgen.results.common import Array, Inputs
 
@@ -15,7 +16,7 @@ R = TypeVar("R")
 
 
 class TracedModel:
-    def __init__(self, trace: Trace, layout: Layout) -> None:
+    def __init__(self, trace: GraphTrace, layout: Layout) -> None:
         self.trace, self._run, self._layout = trace, trace.graph.run, layout
 
     def forecast(self, inputs: Inputs) -> Array:
@@ -43,23 +44,10 @@ class TracedModel:
         return forecasts, gradients
 
     def reweighted(self, seed: int | None) -> Gradient:
-        own = self.trace.weights
-        weights = (
-            {name: np.zeros_like(values) for name, values in own.items()} if seed is None else _scrambled(own, seed)
-        )
-        return partial(self.gradient, weights=weights)
+        return partial(self.gradient, weights=stand_in_weights(self.trace.weights, seed))
 
     def _batches(self, work: Callable[[Inputs, slice], R], inputs: Inputs) -> list[R]:
         def on_rows(rows: slice) -> R:
             return work({stream: values[rows] for stream, values in inputs.items()}, rows)
 
         return list(in_parallel(on_rows, batch_places(len(inputs["dynamic"]), self.trace.batch)))
-
-
-def _scrambled(weights: dict[str, Array], seed: int) -> dict[str, Array]:
-    """Each tensor becomes noise of the same size."""
-    rng = np.random.default_rng(seed)
-    return {
-        name: np.sqrt(np.mean(np.square(values, dtype="f4"))) * rng.standard_normal(values.shape, "f4")
-        for name, values in weights.items()
-    }

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.runtime import tf
-from reportgen.backends.keras.wiring import REARRANGING, Wiring, origin
+from reportgen.backends.graph.wiring import REARRANGING, Wiring, origin
 from reportgen.results.common import Array, record
 
 SELECTING = {"Select", "SelectV2"}
@@ -34,9 +33,11 @@ class Product:
 
 def find_softmaxes(wiring: Wiring) -> Iterator[Softmax]:
     for op in wiring.ops:
-        if op.type == "Softmax":  # always over the last axis: TensorFlow transposes around it
-            yield Softmax(op.inputs[0], _after_mask(wiring, op.outputs[0]), -1)
-        elif op.type in DIVIDING and (spelled := _spelled_out(op)):
+        if op.type == "Softmax":
+            yield Softmax(op.inputs[0], _after_mask(wiring, op.outputs[0]), wiring.softmax_axis(op))
+        elif op.type == "Exp" and (source := op.inputs[0].op).type == "LogSoftmax":
+            yield Softmax(source.inputs[0], op.outputs[0], wiring.softmax_axis(source))
+        elif op.type in DIVIDING and (spelled := _spelled_out(wiring, op)):
             yield spelled
 
 
@@ -45,18 +46,18 @@ def _after_mask(wiring: Wiring, weights: Any) -> Any:
     users = wiring.users(weights)
     if len(users) == 1 and users[0].type in SELECTING | {"Mul"}:
         masked = users[0].outputs[0]
-        if masked.shape == weights.shape and any(origin(tensor).dtype == tf.bool for tensor in users[0].inputs):
+        if masked.shape == weights.shape and any(origin(tensor).dtype == "bool" for tensor in users[0].inputs):
             return masked
     return weights
 
 
-def _spelled_out(division: Any) -> Softmax | None:
+def _spelled_out(wiring: Wiring, division: Any) -> Softmax | None:
     """exp(logits) / sum(exp(logits)), perhaps times a mask, and with an epsilon."""
     terms, total = division.inputs
     total = origin(total, REARRANGING | ADDING | {"Maximum"})
     if total.op.type != "Sum" or origin(total.op.inputs[0]) is not origin(terms):
         return None
-    axes, source = tf.get_static_value(total.op.inputs[1]), origin(terms)
+    axes, source = wiring.constant(total.op.inputs[1]), origin(terms)
     factors = source.op.inputs if source.op.type in SELECTING | {"Mul"} else [source]
     powers = [op for op in (origin(factor).op for factor in factors) if op.type == "Exp"]
     if not powers or axes is None or np.size(axes) != 1:
@@ -90,7 +91,7 @@ def before_masks(logits: Any, evaluate: Callable[[Any], list[Array]]) -> Any:
     unmasked = tensor = logits
     while True:
         op = origin(tensor).op
-        if op.type in DIVIDING | {"Mul"} and op.inputs[1].shape.rank == 0:
+        if op.type in DIVIDING | {"Mul"} and op.inputs[1].shape == ():
             tensor = op.inputs[0]  # a temperature
         elif op.type == "Sub" and origin(op.inputs[1], REARRANGING | {"StopGradient"}).op.type == "Max":
             tensor = op.inputs[0]  # a guard against overflow

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations, permutations
 from math import prod
 
-from reportgen.backends.keras.arguments import Argument, Shape
+from reportgen.backends.arguments import Argument, Shape
 from reportgen.errors import InputError
 from reportgen.inputs.words import LOOSE_WORDS, meant
 from reportgen.results.common import STREAMS, Stream
@@ -19,10 +19,10 @@ def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | Non
     needed = {n for n in places if not arguments[n].optional}
     options = [
         dict(zip(chosen, streams, strict=True))
-        for count in range(1, len(STREAMS) + 1)
+        for count in range(len(STREAMS) + 1)
         for chosen in combinations(places, count)
         for streams in permutations(STREAMS, count)
-        if needed <= set(chosen) and "dynamic" in streams
+        if needed <= set(chosen) and ("dynamic" in streams or "dynamic" not in given)
     ]
     possible = [
         option for option in options if all(_may_take(arguments[n], stream, given) for n, stream in option.items())
@@ -31,8 +31,8 @@ def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | Non
         raise InputError(
             f"The model takes {', '.join(_shown(arguments[n]) for n in places)} a window, but the data has "
             f"{', '.join(f'{stream} {shape}' for stream, shape in given.items())}. "
-            "Make the windows as in training or, if the inputs are parts of those streams, wrap the model in a Keras "
-            "model that takes the streams and splits them."
+            "Make the windows as in training or, if the inputs are parts of those streams, wrap the model in one "
+            "that takes the streams and splits them."
         )
 
     def merit(option: dict[int, Stream]) -> tuple[int, ...]:
@@ -91,7 +91,7 @@ def _refuse_two_pasts(arguments: list[Argument], given: Given) -> None:
     if len(pasts := list(filter(is_past, arguments))) > 1:
         raise InputError(
             f"The model takes {len(pasts)} past inputs, {' and '.join(map(_shown, pasts))}, and an audit has one. "
-            "Join their columns in 'dynamic', and wrap the model in a Keras model that splits them again. "
+            "Join their columns in 'dynamic', and wrap the model in one that splits them again. "
             "If one of them is known in advance, give it as 'future' instead."
         )
 

@@ -1,13 +1,12 @@
 """Making sense of what a model returns, and choosing the part to explain."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from reportgen.backends.keras.outputs import choose_output
-from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.structure import find_cores, walk
 from reportgen.backends.labels import label_shifts
+from reportgen.backends.outputs import Output, Path, choose_output, leaves
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import Layout
@@ -20,23 +19,35 @@ class Outlet:
     """Where the forecast lies in what the model returns."""
 
     layout: Layout
-    place: int  # among the flattened outputs
+    path: Path
     name: str | None  # None if it is the only one
     last_steps: int | None  # of a sequence-to-sequence output, those that lie beyond the window
 
-    def forecast(self, returned: Any) -> Any:
-        """(windows, horizon, quantiles, outputs), as float32."""
-        tensor, layout = keras.tree.flatten(returned)[self.place], self.layout
+    def forecast(self, returned: Any, reshape: Callable[[Any, tuple[int, ...]], Any] = np.reshape) -> Any:
+        """(windows, horizon, quantiles, outputs). `reshape` is the framework's."""
+        tensor, layout = dict(leaves(returned))[self.path], self.layout
         if self.last_steps:
             tensor = tensor[:, -self.last_steps :]
-        shape = (-1, layout.horizon, len(layout.quantiles) or 1, layout.outputs)
-        return keras.ops.cast(keras.ops.reshape(tensor, shape), "float32")
+        return reshape(tensor, (-1, layout.horizon, len(layout.quantiles) or 1, layout.outputs))
 
 
-def read_outlet(model: Any, returned: Any, windows: Windows, config: Config, settings: Settings) -> Outlet:
-    place, name = choose_output(model, returned, windows.target)
-    shape = tuple(keras.tree.flatten(returned)[place].shape[1:]) or (1,)
-    quantiles = _quantiles(model, shape, config)
+def read_outlet(
+    returned: list[Output],
+    count: int,
+    windows: Windows,
+    config: Config,
+    settings: Settings,
+    own_quantiles: tuple[float, ...] = (),
+) -> Outlet:
+    """`returned` is the model's answer for `count` windows."""
+    chosen = choose_output(returned, windows.target)
+    if chosen.values.shape[:1] != (count,) or not chosen.values.size:
+        raise InputError(
+            f"Given {count} windows, the model returns shape {chosen.values.shape}. Return a forecast for each "
+            "window, along the first axis: (windows, horizon)."
+        )
+    shape = chosen.values.shape[1:] or (1,)
+    quantiles = _quantiles(own_quantiles if len(shape) == 3 else (), config)
     horizon, outputs = _steps_and_outputs(shape, quantiles, windows)
 
     last_steps, shifts = None, label_shifts(windows) if horizon == windows.lookback else []
@@ -52,12 +63,10 @@ def read_outlet(model: Any, returned: Any, windows: Windows, config: Config, set
         remedy = f"Choose from {list(quantiles)}" if quantiles else "It makes point forecasts, so leave the option out"
         raise InputError(f"The model has no quantile {settings.quantile}. {remedy}.")
     layout = Layout(horizon, quantiles, outputs, int(distances.argmin()), settings.output_index)
-    return Outlet(layout, place, name, last_steps)
+    return Outlet(layout, chosen.path, chosen.name if len(returned) > 1 else None, last_steps)
 
 
-def _quantiles(model: Any, shape: tuple[int, ...], config: Config) -> tuple[float, ...]:
-    known = {tuple(core.spec.quantiles) for core in find_cores(walk(model)).values()}
-    own = known.pop() if len(known) == 1 and len(shape) == 3 else ()
+def _quantiles(own: tuple[float, ...], config: Config) -> tuple[float, ...]:
     quantiles = tuple(map(float, config.quantiles or own))
     if own and quantiles != own:
         raise InputError(f"The config gives quantiles {quantiles}, but the model forecasts {own}. Remove the key.")
@@ -81,9 +90,9 @@ def _steps_and_outputs(shape: tuple[int, ...], quantiles: tuple[float, ...], win
 
     remedy = "Make the windows as in training"
     if horizon == windows.lookback and target[0] < horizon:
-        remedy += ". If only the last steps of its output are forecasts, end the model with Cropping1D"
+        remedy += ". If only the last steps of its output are forecasts, return only those, as Keras's Cropping1D does"
     elif (horizon, outputs) == (target[0] * target[1], 1):
-        remedy += f". If its output is that shape flattened, end the model with Reshape({target})"
+        remedy += f". If its output is that shape flattened, reshape it, as Keras's Reshape({target}) does"
     elif outputs > 1 and not quantiles:
         remedy += ", or give quantiles in the config"
     raise InputError(

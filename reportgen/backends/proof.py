@@ -1,8 +1,7 @@
 """Holding a probe against the model's own forecasts, so that an audit is never of another function."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,20 @@ from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import Probe
 from reportgen.results.common import Array, Inputs
 
+FEWEST_COMPARED, MOST_COMPARED = 8, 32
 FAITHFUL = 1e-3  # of the forecasts' spread
 # What rounding may add up to, as a share of the largest forecast. Short floats are summed as float32, so add up less.
 ROUNDING = {"float32": 16 * 2.0**-23, "float16": 4 * 2.0**-10, "bfloat16": 4 * 2.0**-7}
+
+
+def compared_windows(windows: Windows, batch: int = MOST_COMPARED) -> Inputs:
+    """Those on which a probe is held against the model. A lone window is given twice, as in every call."""
+    rows = varied_rows(windows, min(max(batch, FEWEST_COMPARED), MOST_COMPARED))
+    return windows.take(np.resize(rows, max(len(rows), 2)))
+
+
+def full_batch(windows: Windows, batch: int) -> Inputs:
+    return windows.take(np.resize(varied_rows(windows, batch), batch))
 
 
 def varied_rows(windows: Windows, count: int) -> Array:
@@ -30,10 +40,10 @@ def varied_rows(windows: Windows, count: int) -> Array:
 
 
 class Proof:
-    def __init__(self, inputs: Inputs, own: Array, layers: Mapping[str, Any], windows: Windows) -> None:
-        """`own` is the model's forecast for `inputs`, from one plain call."""
+    def __init__(self, inputs: Inputs, own: Array, precisions: Iterable[str], windows: Windows) -> None:
+        """`own` is the model's forecast for `inputs`, from one plain call. `precisions` are its dtypes' names."""
         self._inputs, self._own = inputs, own
-        self._rounding = max(ROUNDING.get(layer.compute_dtype, ROUNDING["float32"]) for layer in layers.values())
+        self._rounding = max(ROUNDING.get(precision, ROUNDING["float32"]) for precision in precisions)
         self.coarse = self._rounding > ROUNDING["float32"]
         finite = np.where(np.isfinite(own), own, 0).astype("f8")  # the measuring names a window that gives NaN
         self._spread = finite.std(axis=0).mean(axis=0)  # of each quantile and output
@@ -59,7 +69,7 @@ class Proof:
             raise InputError(
                 "The model is random: its forecast for the same window differs by "
                 f"{_largest_change(first, second):.3g} between two calls. "
-                "Audit a version without noise, sampling or dropout at inference."
+                "Audit a version without noise, sampling or dropout at inference, and with no state kept between calls."
             )
         if not (proved := self.passed(plain)):
             raise InputError(

@@ -1,0 +1,110 @@
+"""Any function of NumPy arrays as a model. It offers forecasts, and nothing else."""
+
+import inspect
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.backends.layout import read_outlet
+from reportgen.backends.outputs import read_outputs
+from reportgen.backends.parameters import match_parameters, read_signature
+from reportgen.backends.plain import TAKE_ANY, describe_plainly, failures_explained, forecast_in_batches
+from reportgen.backends.proof import Proof, compared_windows
+from reportgen.errors import InputError
+from reportgen.inputs.windows import Windows
+from reportgen.probe.capabilities import Probe
+from reportgen.results.common import Array, Inputs
+from reportgen.results.config import Config, Settings
+
+BATCH_CELLS = 2**19  # input values in one call
+SMALLEST_BATCH, LARGEST_BATCH = 16, 4096
+WRAP_ESTIMATOR = (
+    "Pass a function that makes its table from the windows as in training, such as "
+    "lambda dynamic: model.predict(dynamic.reshape(len(dynamic), -1))."
+)
+
+
+def refuse_uncallable(model: Any) -> None:
+    kind = type(model).__name__
+    if inspect.isclass(model):
+        raise InputError(f"The model is the class {model.__name__}. Pass a trained instance.")
+    if callable(model):
+        return
+    if hasattr(model, "predict"):
+        raise InputError(f"The model is a {kind}, which does not say how it reads a window. {WRAP_ESTIMATOR}")
+    if isinstance(model, Mapping):
+        raise InputError(f"The model is a {kind}. If it holds weights, load them into the model, and pass that.")
+    raise InputError(
+        f"The model is a {kind}. Pass a Keras 3 model, a torch.nn.Module, a function of NumPy arrays, or the path of "
+        "a .keras file."
+    )
+
+
+def function_probe(function: Any, windows: Windows, config: Config, settings: Settings) -> Probe:
+    parameters = match_parameters(read_signature(function), windows)
+
+    def call(batch: Inputs) -> Any:
+        # Copies, since a function may scale its arguments in place.
+        with warnings.catch_warnings(action="ignore"):
+            returned = parameters.call(function, {stream: batch[stream].copy() for stream in parameters.streams})
+        return _as_arrays(returned, len(batch["dynamic"]))
+
+    compared = compared_windows(windows)
+    remedy = f"It was given float32 arrays: {parameters.shown(windows)}."
+    if hasattr(getattr(function, "__self__", None), "get_params"):
+        remedy = WRAP_ESTIMATOR
+    with failures_explained(f"the windows of {windows.label}", remedy):
+        returned = call(compared)
+    outputs = read_outputs(returned, lambda leaf: leaf if isinstance(leaf, np.ndarray) else None)
+    outlet = read_outlet(outputs, len(compared["dynamic"]), windows, config, settings)
+    own = outlet.forecast(returned)
+
+    def forecast(batch: Inputs) -> Array:
+        with failures_explained("some windows", TAKE_ANY):
+            return outlet.forecast(call(batch))
+
+    cells = sum(values[0].size for values in windows.inputs.values())
+    batch = int(np.clip(BATCH_CELLS // cells, SMALLEST_BATCH, LARGEST_BATCH))
+    model = describe_plainly("function", *_names(function), outlet)
+    probe = Probe(model, outlet.layout, partial(forecast_in_batches, forecast, batch), batch=batch)
+    return Proof(compared, own.astype("f4"), [own.dtype.name], windows).steady(probe)
+
+
+def _as_arrays(returned: Any, count: int) -> Any:
+    """With arrays in place of frames, other libraries' tensors, and lists that have a row for each window."""
+    if isinstance(returned, Mapping):
+        return {key: _as_arrays(item, count) for key, item in returned.items()}
+    if isinstance(returned, tuple) and hasattr(returned, "_fields"):
+        return _as_arrays(dict(zip(returned._fields, returned, strict=True)), count)
+    if isinstance(returned, tuple) or (isinstance(returned, list) and not _has_rows(returned, count)):
+        return [_as_arrays(item, count) for item in returned]
+    if hasattr(returned, "detach"):
+        returned = returned.detach().cpu().double()
+    if not (isinstance(returned, list | float | int) or hasattr(returned, "__array__")):
+        return returned
+    values = np.ma.filled(returned.astype("f8"), np.nan) if np.ma.isMaskedArray(returned) else np.asarray(returned)
+    if values.dtype.kind in "fiub":
+        return values
+    try:
+        return values.astype("f8") if values.dtype.kind in "OV" else None  # nullable columns, and JAX's short floats
+    except (TypeError, ValueError):
+        return None
+
+
+def _has_rows(items: list[Any], count: int) -> bool:
+    """As opposed to several outputs, each for all windows, as ONNX Runtime returns them."""
+    if not items or not hasattr(items[0], "shape"):
+        return True
+    return len(items) == count and len({getattr(item, "shape", None) for item in items}) == 1
+
+
+def _names(function: Any) -> tuple[str, str]:
+    """Its name and its kind. A function's kind is "function", and a method's is its object's class."""
+    while isinstance(function, partial):
+        function = function.func
+    kind = type(function.__self__ if inspect.ismethod(function) else function).__name__
+    name = str(getattr(function, "__name__", kind))
+    return "function" if name == "<lambda>" else name, "function" if inspect.isfunction(function) else kind

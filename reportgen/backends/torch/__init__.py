@@ -1,0 +1,1 @@
+"""Probing PyTorch modules, and Keras models that run on torch."""

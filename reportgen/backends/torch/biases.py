@@ -1,0 +1,51 @@
+"""What a module's biases say about its training.
+
+Linear, convolutional and recurrent layers start theirs at random, so those cannot show that they have moved.
+Normalisation and `MultiheadAttention` start theirs at zero, unless the author's own initialisation overwrote them.
+"""
+
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+
+from reportgen.backends.torch.runtime import torch
+from reportgen.backends.torch.state import to_array
+from reportgen.results.common import Array
+
+NORMS = (torch.nn.LayerNorm, torch.nn.GroupNorm, torch.nn.modules.batchnorm._NormBase)
+LEAST_SCALE = 0.75  # a norm's scales start at 1. A mean below this may be that of a random start
+
+
+def count_biases(model: Any, used: Container[int]) -> tuple[int, int]:
+    """How many bias vectors tell, and how many of those are as they started. `used` has the ids of those that run."""
+    biases = {id(p): to_array(p) for name, p in model.named_parameters() if id(p) in used and _is_bias(name)}
+    if any(bias.size > 1 for bias in biases.values()) and all(map(_is_constant, biases.values())):
+        return len(biases), len(biases)
+
+    norms = [module for module in model.modules() if isinstance(module, NORMS) and id(module.bias) in biases]
+    scales = [to_array(norm.weight) for norm in norms]
+    # Training moves a norm's scales with its bias. Random biases beside untouched scales are only another start.
+    moved = sum(
+        not _is_constant(biases[id(n.bias)]) and not _is_constant(s) for n, s in zip(norms, scales, strict=True)
+    )
+    if moved and np.concatenate([scale.ravel() for scale in scales]).mean() < LEAST_SCALE:
+        return 0, 0
+    telling = sum(biases[id(norm.bias)].size > 1 for norm in norms)
+    attending = [module for module in model.modules() if isinstance(module, torch.nn.MultiheadAttention)]
+    inner = [biases[id(b)] for m in attending for b in (m.in_proj_bias, m.out_proj.bias) if id(b) in biases]
+    still = sum(map(_is_constant, inner))
+    if moved:
+        return telling + len(inner), telling - moved + still
+    # With no norm to vouch for the usual start, attention's biases can show only that they have not moved.
+    unmoved = telling + len(inner) * (still == len(inner))
+    return unmoved, unmoved
+
+
+def _is_bias(name: str) -> bool:
+    return "bias" in name.rpartition(".")[2]
+
+
+def _is_constant(values: Array) -> bool:
+    """A single number looks constant whatever happened to it, unless it is still zero or one."""
+    return bool(np.ptp(values) == 0 and (values.size > 1 or values.item() in (0, 1)))

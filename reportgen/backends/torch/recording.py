@@ -1,0 +1,164 @@
+"""One call's operations as a graph, in the terms that `backends/graph` reads."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from reportgen.backends.graph.wiring import Wiring
+from reportgen.backends.torch.operations import Watcher, tensors_in
+from reportgen.backends.torch.runtime import torch
+from reportgen.results.common import Stream
+
+FORECAST = "forecast"
+_KINDS = {
+    "Softmax": "_softmax _safe_softmax",
+    "LogSoftmax": "_log_softmax",
+    "Exp": "exp",
+    "Identity": "alias clone detach copy lift_fresh nan_to_num",
+    "Cast": "_to_copy",
+    "Reshape": "view _unsafe_view _reshape_alias squeeze unsqueeze",
+    "Transpose": "t transpose permute",
+    "BroadcastTo": "expand repeat",
+    "StridedSlice": "slice select flip roll tril triu",
+    "GatherV2": "index index_select gather",
+    "Split": "split split_with_sizes unsafe_split unbind",
+    "ConcatV2": "cat stack",
+    "Pad": "constant_pad_nd",
+    "Select": "where masked_fill index_put",
+    "Add": "add",
+    "Sub": "sub",
+    "Mul": "mul",
+    "RealDiv": "div",
+    "MatMul": "mm bmm mv",
+    "Sum": "sum",
+    "Mean": "mean",
+    "Max": "max amax",
+    "Maximum": "maximum clamp clamp_min",
+    "Minimum": "minimum clamp_max",
+    "Abs": "abs",
+    "Equal": "eq",
+    "NotEqual": "ne",
+    "ZerosLike": "zeros_like ones_like empty_like full_like new_zeros new_ones new_empty new_full zero fill",
+}
+TYPES = {name: kind for kind, names in _KINDS.items() for name in names.split()}
+# The places of the arguments that are an operation's inputs, where these may be numbers or come in another order.
+OPERANDS = {
+    **dict.fromkeys(("add", "sub", "mul", "div", "eq", "ne", "sum"), (0, 1)),
+    "where": (0, 1, 2),
+    "masked_fill": (1, 2, 0),
+    "copy": (1,),
+}
+FUSED = ("attention", "transformer", "masked_softmax")  # in the names of kernels that hold a softmax
+
+
+@dataclass(eq=False)
+class Op:
+    name: str
+    type: str
+    inputs: list["Node"] = field(default_factory=list)
+    outputs: list["Node"] = field(default_factory=list)
+    axis: int = -1  # of a softmax
+
+
+@dataclass(eq=False)
+class Node:
+    """A tensor as one operation left it. Changing a tensor in place makes a new node.
+
+    One that no single operation made, such as a weight, is named after its place in the first one that uses it.
+    """
+
+    name: str
+    op: Op
+    shape: tuple[int, ...]
+    dtype: str
+    number: Any = None  # if it is no tensor, but a number or a list of axes
+    users: list[Op] = field(default_factory=list)
+
+    def consumers(self) -> list[Op]:
+        return self.users
+
+
+class Recording(Watcher):
+    def __init__(self) -> None:
+        super().__init__()
+        self.ops: list[Op] = []
+        self.bytes = 0  # of the new tensors that were made
+        self._seen: dict[int, tuple[Any, Node, int]] = {}  # keeps each tensor alive, so that its id stays its own
+        self._writes: dict[int, list[Node]] = {}  # by storage
+
+    def add(self, name: str, kind: str, tensor: Any, inputs: list[Node]) -> Node:
+        return self._output(self._op(name, kind, inputs), name, tensor)
+
+    def node(self, tensor: Any) -> Node | None:
+        return self._seen[id(tensor)][1] if id(tensor) in self._seen else None
+
+    def current(self, value: Any, name: str) -> Node:
+        """The node of an operand, with whatever was written to it through another view."""
+        if not isinstance(value, torch.Tensor):
+            return Node(name, Op(name, "Const"), (), type(value).__name__, number=value)
+        if id(value) not in self._seen:
+            return self.add(name, "Variable", value, self._writes.get(_storage(value), []).copy())
+        _, node, known = self._seen[id(value)]
+        written = self._writes.get(_storage(value), [])[known:]
+        return self.add(name, "ConcatV2", value, [node, *written]) if written else node
+
+    def operate(self, name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        base = function.__name__.partition(".")[0]
+        in_place, base = base.endswith("_") and not base.endswith("__"), base.removesuffix("_")
+        places = [place for place in OPERANDS.get(base, ()) if place < len(args)]
+        operands = [(str(place), args[place]) for place in places] or list(_tensor_arguments(args, kwargs))
+        inputs = [self.current(value, f"{name}<{place}") for place, value in operands]
+        result = function(*args, **kwargs)
+
+        kind = "Fused" if any(word in base for word in FUSED) else TYPES.get(base, base)
+        if base == "sum" and len(inputs) == 1:
+            kind = "Total"  # over every axis
+        op = self._op(name, kind, inputs)
+        if kind in ("Softmax", "LogSoftmax"):
+            op.axis = args[1]
+        for n, tensor in enumerate(tensors_in(result)):
+            node = self._output(op, f"{name}:{n}", tensor)
+            if in_place or "out" in kwargs:
+                self._writes.setdefault(_storage(tensor), []).append(node)
+                self._seen[id(tensor)] = tensor, node, len(self._writes[_storage(tensor)])
+            elif not function.is_view and base != "_unsafe_view":
+                self.bytes += tensor.numel() * tensor.element_size()
+        return result
+
+    def _op(self, name: str, kind: str, inputs: list[Node]) -> Op:
+        self.ops.append(op := Op(name, kind, inputs))
+        for node in dict.fromkeys(inputs):
+            node.users.append(op)
+        return op
+
+    def _output(self, op: Op, name: str, tensor: Any) -> Node:
+        op.outputs.append(node := Node(name, op, tuple(tensor.shape), str(tensor.dtype).removeprefix("torch.")))
+        self._seen[id(tensor)] = tensor, node, len(self._writes.get(_storage(tensor), ()))
+        return node
+
+
+def _tensor_arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for place, value in (*enumerate(args), *kwargs.items()):
+        if isinstance(value, torch.Tensor):
+            yield str(place), value
+        else:
+            yield from ((f"{place}.{n}", tensor) for n, tensor in enumerate(tensors_in(value)))
+
+
+def _storage(tensor: Any) -> int:
+    """What all views of the same memory share."""
+    return int(tensor.untyped_storage().data_ptr()) if tensor.layout == torch.strided and tensor.numel() else id(tensor)
+
+
+class RecordedWiring(Wiring):
+    def __init__(self, recording: Recording, forecast: Node, inputs: Mapping[Stream, Node]) -> None:
+        super().__init__(recording.ops, forecast, inputs)
+
+    def constant(self, tensor: Node) -> Any:
+        return tensor.number
+
+    def softmax_axis(self, op: Op) -> int:
+        return op.axis
+
+    def nested(self) -> Iterator[tuple[str, str]]:
+        return ((op.name, "Softmax") for op in self.ops if op.type == "Fused")
