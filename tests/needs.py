@@ -1,7 +1,8 @@
-"""What pip cannot install. CI must have it; elsewhere the test is skipped."""
+"""What the test extra does not install. CI must have it; elsewhere the test is skipped."""
 
 import os
 import shutil
+from importlib import import_module
 
 import pytest
 
@@ -15,6 +16,11 @@ def _missing(name):
 
 def program(name):
     return shutil.which(name) or _missing(name)
+
+
+def optional(module):
+    """CI runs the suite without these packages, and then their tests with them, saying so in WITH_TORCH."""
+    return import_module(module) if os.environ.get("WITH_TORCH") else pytest.importorskip(module)
 
 
 def pango():

@@ -33,6 +33,7 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> None:
     _choose_keras_backend()
     os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's threads would spin while they wait for a busy core
     _reopen_closed_streams()
     if logs.VERBOSE not in sys.argv:
         logs.silence_libraries()

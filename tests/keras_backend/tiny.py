@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import numpy as np
 
 from reportgen.backends.keras.loader import adopt
-from reportgen.backends.keras.probe import open_probe
 from reportgen.backends.keras.runtime import BaseAttentive, keras
 from reportgen.inputs.config import read_config
 from reportgen.inputs.windows import read_windows
@@ -63,6 +62,8 @@ def around(body, past):
 
 @contextmanager
 def probe(live, streams, config=None, batch=None, **settings):
+    from reportgen.backends.keras.probe import open_probe  # the rest of this file also serves Keras on torch
+
     windows, declared = read_windows(streams), read_config(config)
     with open_probe(adopt(live, windows, declared), windows, declared, Settings(**settings), batch) as opened:
         yield opened

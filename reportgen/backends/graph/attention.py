@@ -86,7 +86,7 @@ def find_attention(trace: Trace, anatomy: Anatomy, sample: Inputs) -> Found:
             tap = Tap(path, softmax.weights, weights.shape, axes, products, *_levelled(trace, softmax, feeds))
         if _selects(softmax, layers):
             selecting.append(tap)
-        elif tap:
+        elif tap and not _folds_more_than_heads(tap, layers[path]):
             taps.append(tap)
         else:
             shapeless.append(path)
@@ -101,6 +101,12 @@ def _owner(chain: list[str], layers: Mapping[str, Any]) -> str:
     if len(chain) > 2 and is_attention(layers[chain[-2]]) and not is_attention(layers[chain[-1]]):
         return chain[-2]
     return chain[-1] if chain else ""
+
+
+def _folds_more_than_heads(tap: Tap, layer: Any) -> bool:
+    """A model that passes each series through a layer separately folds those into the batch, beside the heads."""
+    declared = getattr(layer, "num_heads", None)
+    return len(tap.shape) == 3 and isinstance(declared, int) and tap.heads > declared
 
 
 def _selects(softmax: Softmax, layers: Mapping[str, Any]) -> bool:

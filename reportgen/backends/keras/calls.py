@@ -27,7 +27,7 @@ UNBUILT = (
 
 def first_call(model: Any, signature: Signature, inputs: Inputs, label: str) -> Any:
     remedy = "Check that they are shaped as in training."
-    with failures_explained(f"the windows of {label}", remedy), keras.StatelessScope():
+    with failures_explained(f"the windows of {label}", remedy):
         return signature.call(model, inputs)
 
 
@@ -40,7 +40,7 @@ def read_first_call(
     settings: Settings,
 ) -> tuple[Outlet, Proof]:
     """Where the forecast lies, and what the probe will be held against."""
-    with no_new_weights(layers, signature):
+    with no_new_weights(layers, signature), keras.StatelessScope():
         returned = first_call(layers[""], signature, inputs, windows.label)
     outputs = read_outputs(returned, _as_array, getattr(layers[""], "output_names", None) or ())
     known = {tuple(core.spec.quantiles) for core in find_cores(layers).values()}

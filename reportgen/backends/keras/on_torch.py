@@ -45,4 +45,5 @@ def open_probe(loaded: Loaded, windows: Windows, config: Config, settings: Setti
             left_out=loaded.signature.left_out,
             tap_streams=partial(tap_streams, layers),
         )
-        yield torch_probe(network, survey(network, windows), described, outlet.layout, proof, windows)
+        with torch_probe(network, survey(network, windows), described, outlet.layout, proof, windows) as probe:
+            yield probe

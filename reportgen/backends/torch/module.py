@@ -31,6 +31,8 @@ def module_weights(model: Any) -> list[Array]:
     tensors = [tensor for _, tensor in leaves(model.state_dict()) if isinstance(tensor, torch.Tensor)]
     if any(torch.nn.parameter.is_lazy(tensor) or tensor.is_meta for tensor in tensors):
         raise InputError("The model has layers without weights. Train it, or load its state_dict, before the audit.")
+    if any(weight.is_inference() for weight in model.parameters()):
+        raise InputError("The model was built in inference mode, so it has no gradients. Build it outside that block.")
     return [to_array(tensor) for tensor in tensors]
 
 
@@ -70,7 +72,8 @@ def open_module(given: Any, windows: Windows, config: Config, settings: Settings
             bias_vectors=biases,
             initial_bias_vectors=initial,
         )
-        yield torch_probe(network, surveyed, described, outlet.layout, proof, windows)
+        with torch_probe(network, surveyed, described, outlet.layout, proof, windows) as probe:
+            yield probe
 
 
 def _unwrapped(model: Any) -> Any:

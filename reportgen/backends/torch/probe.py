@@ -1,5 +1,7 @@
 """The probe of any model that runs on torch: plain calls at the least, and whatever watching them adds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +12,7 @@ from reportgen.backends.plain import TAKE_ANY, failures_explained, forecast_in_b
 from reportgen.backends.proof import Proof, full_batch
 from reportgen.backends.torch.gradients import Gradients
 from reportgen.backends.torch.network import Network
-from reportgen.backends.torch.state import quietly, to_array
+from reportgen.backends.torch.state import one_thread, quietly, to_array
 from reportgen.backends.torch.trace import TorchTrace
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
@@ -20,6 +22,7 @@ from reportgen.results.gaps import Gap
 from reportgen.results.model import Model
 
 BATCH_BYTES = 2**28
+THREADED_BYTES = 2**21  # the size of an average tensor, from which an operation is shared between cores
 SURVEYED, USUAL_BATCH, LARGEST_BATCH = 4, 32, 256
 OTHER_KERNELS = Gap(
     "failed",
@@ -40,19 +43,27 @@ def survey(network: Network, windows: Windows) -> TorchTrace | Gap:
     return trace
 
 
+@contextmanager
 def torch_probe(
     network: Network, surveyed: TorchTrace | Gap, model: Model, layout: Layout, proof: Proof, windows: Windows
-) -> Probe:
+) -> Iterator[Probe]:
     def call(inputs: Inputs) -> Array:
         with failures_explained("some windows", TAKE_ANY), quietly():
             return to_array(network.forecast(network.as_tensors(inputs)))
 
     batch = USUAL_BATCH if isinstance(surveyed, Gap) else _choose_batch(surveyed)
-    probe = proof.steady(Probe(model, layout, partial(forecast_in_batches, call, batch), batch=batch))
-    probe = _with_gradients(probe, network, proof)
-    if isinstance(surveyed, Gap):
-        return lacking(probe, surveyed, "attention", "gates")
-    return _with_attention(probe, network, proof, windows)
+    with nullcontext() if isinstance(surveyed, Gap) or _is_worth_threads(surveyed, batch) else one_thread():
+        probe = proof.steady(Probe(model, layout, partial(forecast_in_batches, call, batch), batch=batch))
+        probe = _with_gradients(probe, network, proof)
+        if isinstance(surveyed, Gap):
+            yield lacking(probe, surveyed, "attention", "gates")
+        else:
+            yield _with_attention(probe, network, proof, windows)
+
+
+def _is_worth_threads(trace: TorchTrace, batch: int) -> bool:
+    """Threads meet after every operation. If those are small and a core is busy, that takes ten times the work."""
+    return trace.bytes / max(trace.tensors, 1) * batch / trace.batch >= THREADED_BYTES
 
 
 def _choose_batch(trace: TorchTrace) -> int:

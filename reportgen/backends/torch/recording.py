@@ -82,7 +82,7 @@ class Recording(Watcher):
     def __init__(self) -> None:
         super().__init__()
         self.ops: list[Op] = []
-        self.bytes = 0  # of the new tensors that were made
+        self.sizes: list[int] = []  # in bytes, of the new tensors that were made
         self._seen: dict[int, tuple[Any, Node, int]] = {}  # keeps each tensor alive, so that its id stays its own
         self._writes: dict[int, list[Node]] = {}  # by storage
 
@@ -107,6 +107,8 @@ class Recording(Watcher):
         in_place, base = base.endswith("_") and not base.endswith("__"), base.removesuffix("_")
         places = [place for place in OPERANDS.get(base, ()) if place < len(args)]
         operands = [(str(place), args[place]) for place in places] or list(_tensor_arguments(args, kwargs))
+        if base == "index_put":  # as in any selection, the two alternatives come last
+            operands.append(operands.pop(0))
         inputs = [self.current(value, f"{name}<{place}") for place, value in operands]
         result = function(*args, **kwargs)
 
@@ -122,7 +124,7 @@ class Recording(Watcher):
                 self._writes.setdefault(_storage(tensor), []).append(node)
                 self._seen[id(tensor)] = tensor, node, len(self._writes[_storage(tensor)])
             elif not function.is_view and base != "_unsafe_view":
-                self.bytes += tensor.numel() * tensor.element_size()
+                self.sizes.append(tensor.numel() * tensor.element_size())
         return result
 
     def _op(self, name: str, kind: str, inputs: list[Node]) -> Op:

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from reportgen.backends.instances import restored
@@ -46,7 +46,8 @@ def borrowed(model: Any) -> Iterator[None]:
         stack.enter_context(holding({tensor: tensor.detach().clone() for tensor in tensors}))
         if "torch._dynamo" in sys.modules:  # a compiled part would hide its operations, and compile for every batch
             stack.enter_context(torch.compiler.set_stance("force_eager"))
-        model.eval()
+        with suppress(NotImplementedError):  # an exported program stays in the mode it was exported in
+            model.eval()
         yield
 
 
@@ -74,6 +75,16 @@ def _contents_kept(modules: list[Any]) -> Iterator[None]:
         for module, training in modes:
             if module.training != training:
                 module.training = training
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

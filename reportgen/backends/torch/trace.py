@@ -26,7 +26,7 @@ class TorchTrace(Trace):
             forecast = network.forecast(given)
         self.forecast = recording.add(FORECAST, "Identity", forecast, [recording.current(forecast, "returned")])
         self.wiring = RecordedWiring(recording, self.forecast, self.inputs)
-        self.bytes = recording.bytes
+        self.bytes, self.tensors = sum(recording.sizes), len(recording.sizes)
         needed = set(self.wiring.ops)
         self.used = {id(weight) for weight in network.learned if (node := recording.node(weight)) and node.op in needed}
         self.read = {id(weight) for weight in network.learned if recording.node(weight)}

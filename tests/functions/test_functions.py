@@ -1,0 +1,181 @@
+"""Functions of NumPy arrays, as people write them."""
+
+import json
+import sys
+from collections import namedtuple
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+import reportgen
+from reportgen import InputError
+from reportgen.backends.keras import choice
+from reportgen.cli.main import run
+from reportgen.inputs.model_file import ModelFile
+from reportgen.inputs.model_source import read_model
+from reportgen.output import html
+from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, forecast, probe
+
+LAST = PAST[:, -3:, 0]
+RIDGE = Ridge().fit(PAST.reshape(len(PAST), -1), LAST)
+
+
+def mix(static, dynamic, future, gain=1):
+    return gain * (static[:, :1] + 2 * dynamic[:, -3:, 0] + 3 * future[..., 1])
+
+
+class Mixer:
+    def __call__(self, a, b, c):
+        return mix(a, b, c)
+
+    def predict(self, x_future, x_past, x_static, verbose=0):
+        return mix(x_static, x_past, x_future)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        mix,
+        partial(mix, gain=1),
+        Mixer(),
+        Mixer().predict,
+        lambda future, static, dynamic: mix(static, dynamic, future),
+        lambda *, dynamic, future=None, static=None: mix(static, dynamic, future),
+        lambda s, d, f, /: mix(s, d, f),
+        lambda s, future, d: mix(s, d, future),
+        lambda *streams: mix(*streams),
+        lambda first, *others: mix(first, *others),
+        lambda **streams: mix(**streams),
+        lambda dynamic, **others: mix(dynamic=dynamic, **others),
+    ],
+)
+def test_each_stream_reaches_its_parameter(function):
+    np.testing.assert_array_equal(forecast(function, STREAMS), mix(STATIC, PAST, FUTURE))
+
+
+def test_a_stream_that_the_data_lacks_is_not_given():
+    def function(static=None, dynamic=None, future=None):
+        assert static is future is None
+        return dynamic[:, -3:, 0]
+
+    np.testing.assert_array_equal(forecast(function), LAST)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda y: y.astype("f8"),
+        lambda y: y.tolist(),
+        list,
+        pd.DataFrame,
+        lambda y: pd.DataFrame(y).astype("Float64"),
+        lambda y: [y[..., None]],
+        lambda y: {"sigma": y * 0, "forecast": y},
+        lambda y: namedtuple("Answer", "std mean")(y * 0, y),
+        lambda y: (y, "ok", 0.5),
+        np.squeeze,
+    ],
+)
+def test_forecasts_come_in_any_form(form):
+    with probe(lambda x: form(x[:, -3:, 0])) as opened:
+        for count in (1, 3, 40):
+            np.testing.assert_array_equal(opened.forecast({"dynamic": PAST[:count]})[..., 0, 0], LAST[:count])
+
+
+def test_a_function_may_change_its_input_and_reuse_its_output():
+    buffer = np.empty((5000, 3), "f4")
+
+    def function(dynamic):
+        dynamic *= 2
+        buffer[: len(dynamic)] = dynamic[:, -3:, 0]
+        return buffer[: len(dynamic)]
+
+    many = np.random.default_rng(0).standard_normal((9000, 6, 2)).astype("f4")
+    before = many.copy()
+    with probe(function) as opened:
+        np.testing.assert_array_equal(opened.forecast({"dynamic": many})[..., 0, 0], 2 * before[:, -3:, 0])
+    np.testing.assert_array_equal(many, before)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "message"),
+    [
+        (lambda x: x[:, -3:, 0] + np.random.default_rng().normal(0, 0.1, (len(x), 3)), None, "is random"),
+        (lambda x: x[:, -3:, 0] - x.mean(), None, "mixes the windows"),
+        (lambda x: x[:, -3:, 0].T, None, r"32 windows.*shape \(3, 32\)"),
+        (lambda x: LAST[:32], None, "returns forecasts for 32"),
+        (lambda x: [x[:, n, 0] for n in range(3)], None, "returns 3 tensors.*one array"),
+        (lambda x: None, None, "returns None"),
+        (lambda x: ["high"] * len(x), None, "no array of numbers"),
+        (lambda x: x[:, :, 5], None, r"fails on the windows.*out of bounds.*dynamic \(windows, 6, 2\)"),
+        (lambda dynamic, future: 0, {"static": STATIC, "dynamic": PAST}, "has no 'future' array"),
+        (lambda inputs: 0, STREAMS, r"takes \(inputs\).*one that takes \(static, dynamic, future\)"),
+        (lambda a, b: 0, None, r"takes \(a, b\), but the data has dynamic"),
+        (RIDGE, None, "is a Ridge.*lambda dynamic: model.predict"),
+        (RIDGE.predict, None, "dim 3.*lambda dynamic: model.predict"),
+        (Mixer, None, "the class Mixer"),
+        ({"weight": 1}, None, "load them into the model"),
+    ],
+)
+def test_what_cannot_be_audited_is_told_why(model, data, message):
+    with pytest.raises(InputError, match=message):
+        forecast(model, data)
+
+
+def test_a_failure_on_swapped_inputs_is_a_short_error():
+    def strict(dynamic):
+        if not np.isin(dynamic.sum(axis=(1, 2)), PAST.sum(axis=(1, 2))).all():
+            raise KeyError("unknown window")
+        return dynamic[:, -3:, 0]
+
+    with pytest.raises(InputError, match="fails on some windows: 'unknown window'"):
+        reportgen.audit(strict, {"dynamic": PAST})
+
+
+def test_an_audit_has_the_swaps_and_says_what_it_lacks():
+    past = np.random.default_rng(1).standard_normal((500, 6, 2)).astype("f4")
+    results = reportgen.audit(lambda dynamic: 2 * dynamic[:, -3:, 0], {"dynamic": past})
+    used, unused = (driver.effect.shift.value for driver in results.effects.features)
+    assert (used, unused) == (pytest.approx(4 / np.sqrt(np.pi), rel=0.1), 0)  # twice the mean |X - Y|
+    assert {gap.reason for gap in results.gaps.values()} == {"missing"}
+    statuses = {finding.check: finding.status for finding in results.findings}
+    assert statuses["weights-trained"] == statuses["ig-complete"] == statuses["attention-matters"] == "skipped"
+    page = html.print_page(results, {})
+    assert "is a function: the audit sees" in page
+    assert "Keras" not in page
+
+
+def test_a_named_function_is_audited_and_verified_by_its_forecasts(folder, capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "own_functions", raising=False)
+    Path("own_functions.py").write_text(
+        "def last(dynamic=None): return dynamic[:, -3:, 0]\ndef other(): return lambda x: x[:, -3:, 1]"
+    )
+    np.savez("test.npz", dynamic=PAST)
+    assert run(["build", "own_functions:last", "test.npz", "-o", "a.zip", "-o", "a.json"]) == 0
+    assert [f["permutation"] > 0 for f in json.loads(Path("a.json").read_text())["features"]] == [True, False]
+    assert run(["verify", "a.zip", "--model", "own_functions:other", "--data", "test.npz"]) == 1
+    assert run(["verify", "a.zip", "--model", "own_functions:last"]) == 2
+    assert "Add --data" in capsys.readouterr().err
+    assert run(["verify", "a.zip", "--model", "own_functions:last", "--data", "test.npz"]) == 0
+
+
+@pytest.mark.parametrize("name", ["model.pt", "model.PTH", "last.ckpt", "forest.joblib"])
+def test_a_pickle_is_never_opened(folder, name):
+    Path(name).write_bytes(b"cbuiltins\nopen\n(Vunpickled\nVw\ntR.")
+    with pytest.raises(InputError, match=r"pickle.*package\.module:name"):
+        read_model(name)
+    assert not Path("unpickled").exists()
+
+
+def test_without_pytorch_the_error_gives_the_install_command(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    Path("needs_torch.py").write_text("import torch")
+    with pytest.raises(InputError, match="pip install 'torch"):
+        read_model("needs_torch:model")
+    monkeypatch.delitem(sys.modules, "keras", raising=False)
+    with pytest.raises(InputError, match=r"saved on the torch backend.*pip install 'torch"):
+        choice.choose_backend(ModelFile(Path("model.keras"), {}, [], "3.16.0", "torch"))

@@ -1,0 +1,46 @@
+"""What needs a process of its own: Keras on torch, and leaving TensorFlow alone."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import reportgen
+from reportgen.backends.keras import runtime
+from tests.torch_backend.small import torch
+
+WITHOUT_TENSORFLOW = """
+import sys
+from reportgen.cli.main import run
+from tests.functions.opened import forecast
+from tests.torch_backend.small import around
+
+forecast(lambda x: x[:, -3:, 0])
+forecast(around(lambda _, x: x.softmax(1) * x))
+assert "keras" not in sys.modules
+assert run(["build", "model.keras", "test.npz", "-o", "audit.json"]) == 0
+assert "tensorflow" not in sys.modules
+"""
+
+
+def python(*arguments, **variables):
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_BACKEND")}
+    environment["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
+    done = subprocess.run([sys.executable, *arguments], env=environment | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_a_file_saved_on_torch_is_audited_on_torch(folder):
+    python("-m", "tests.torch_backend.keras_on_torch", KERAS_BACKEND="torch")
+    python("-c", WITHOUT_TENSORFLOW)
+    audit = json.loads(Path("audit.json").read_text())
+    assert audit["accuracy"]["mae"] == pytest.approx(2, abs=1e-4)
+    assert [layer["layer"] for layer in audit["attention"]] == ["cross", "fusion"]
+    assert audit["provenance"]["versions"]["torch"] == torch.__version__
+
+    assert runtime.BACKEND == "tensorflow"
+    with pytest.raises(reportgen.InputError, match=r"saved on the torch backend.*KERAS_BACKEND=torch"):
+        reportgen.audit("model.keras", "test.npz")
