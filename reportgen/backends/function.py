@@ -3,13 +3,14 @@
 import inspect
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reportgen.backends.layout import read_outlet
-from reportgen.backends.outputs import read_outputs
+from reportgen.backends.outputs import leaf_at, read_outputs
 from reportgen.backends.parameters import match_parameters, read_signature
 from reportgen.backends.plain import TAKE_ANY, describe_plainly, failures_explained, forecast_in_batches
 from reportgen.backends.proof import Proof, compared_windows
@@ -38,8 +39,8 @@ def refuse_uncallable(model: Any) -> None:
     if isinstance(model, Mapping):
         raise InputError(f"The model is a {kind}. If it holds weights, load them into the model, and pass that.")
     raise InputError(
-        f"The model is a {kind}. Pass a Keras 3 model, a torch.nn.Module, a function of NumPy arrays, or the path of "
-        "a .keras file."
+        f"The model is of the class {kind}. Pass a Keras 3 model, a torch.nn.Module, a function of NumPy arrays, or "
+        "the path of a .keras file."
     )
 
 
@@ -49,42 +50,41 @@ def function_probe(function: Any, windows: Windows, config: Config, settings: Se
     def call(batch: Inputs) -> Any:
         # Copies, since a function may scale its arguments in place.
         with warnings.catch_warnings(action="ignore"):
-            returned = parameters.call(function, {stream: batch[stream].copy() for stream in parameters.streams})
-        return _as_arrays(returned, len(batch["dynamic"]))
+            return parameters.call(function, {stream: batch[stream].copy() for stream in parameters.streams})
 
     compared = compared_windows(windows)
-    remedy = f"It was given float32 arrays: {parameters.shown(windows)}."
+    count, remedy = len(compared["dynamic"]), f"It was given float32 arrays: {parameters.shown(windows)}."
     if hasattr(getattr(function, "__self__", None), "get_params"):
         remedy = WRAP_ESTIMATOR
     with failures_explained(f"the windows of {windows.label}", remedy):
-        returned = call(compared)
-    outputs = read_outputs(returned, lambda leaf: leaf if isinstance(leaf, np.ndarray) else None)
-    outlet = read_outlet(outputs, len(compared["dynamic"]), windows, config, settings)
-    own = outlet.forecast(returned)
+        returned = _with_rows_joined(call(compared), count)
+        outputs = read_outputs(returned, _as_array)
+    outlet = read_outlet(outputs, count, windows, config, settings)
+
+    def shaped(answer: Any) -> Array:
+        return outlet.shaped(_as_array(leaf_at(answer, outlet.path)), np.reshape)
+
+    own = shaped(returned)
+    proof = Proof(compared, own.astype("f4"), [own.dtype.name], windows)
 
     def forecast(batch: Inputs) -> Array:
         with failures_explained("some windows", TAKE_ANY):
-            return outlet.forecast(call(batch))
+            return shaped(call(batch))
 
+    # The proof needs no large batch, which would cost a slow function minutes.
+    model = describe_plainly("function", *_names(function), outlet)
+    proved = proof.steady(Probe(model, outlet.layout, partial(forecast_in_batches, forecast, count), batch=count))
     cells = sum(values[0].size for values in windows.inputs.values())
     batch = int(np.clip(BATCH_CELLS // cells, SMALLEST_BATCH, LARGEST_BATCH))
-    model = describe_plainly("function", *_names(function), outlet)
-    probe = Probe(model, outlet.layout, partial(forecast_in_batches, forecast, batch), batch=batch)
-    return Proof(compared, own.astype("f4"), [own.dtype.name], windows).steady(probe)
+    return replace(proved, forecast=partial(forecast_in_batches, forecast, batch), batch=batch)
 
 
-def _as_arrays(returned: Any, count: int) -> Any:
-    """With arrays in place of frames, other libraries' tensors, and lists that have a row for each window."""
-    if isinstance(returned, Mapping):
-        return {key: _as_arrays(item, count) for key, item in returned.items()}
-    if isinstance(returned, tuple) and hasattr(returned, "_fields"):
-        return _as_arrays(dict(zip(returned._fields, returned, strict=True)), count)
-    if isinstance(returned, tuple) or (isinstance(returned, list) and not _has_rows(returned, count)):
-        return [_as_arrays(item, count) for item in returned]
+def _as_array(returned: Any) -> Array | None:
+    """From a frame, nested lists or another library's tensor. None if it holds no numbers."""
     if hasattr(returned, "detach"):
         returned = returned.detach().cpu().double()
     if not (isinstance(returned, list | float | int) or hasattr(returned, "__array__")):
-        return returned
+        return None
     values = np.ma.filled(returned.astype("f8"), np.nan) if np.ma.isMaskedArray(returned) else np.asarray(returned)
     if values.dtype.kind in "fiub":
         return values
@@ -92,6 +92,18 @@ def _as_arrays(returned: Any, count: int) -> Any:
         return values.astype("f8") if values.dtype.kind in "OV" else None  # nullable columns, and JAX's short floats
     except (TypeError, ValueError):
         return None
+
+
+def _with_rows_joined(returned: Any, count: int) -> Any:
+    """With one array in place of each list that has a row for each window."""
+    if isinstance(returned, Mapping):
+        return {key: _with_rows_joined(item, count) for key, item in returned.items()}
+    if isinstance(returned, list) and _has_rows(returned, count):
+        return np.asarray(returned)
+    if isinstance(returned, tuple | list):
+        items = [_with_rows_joined(item, count) for item in returned]
+        return dict(zip(returned._fields, items, strict=True)) if hasattr(returned, "_fields") else items
+    return returned
 
 
 def _has_rows(items: list[Any], count: int) -> bool:

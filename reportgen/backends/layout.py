@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.backends.labels import label_shifts
-from reportgen.backends.outputs import Output, Path, choose_output, leaves
+from reportgen.backends.outputs import Output, Path, choose_output, leaf_at
 from reportgen.errors import InputError
 from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import Layout
@@ -23,9 +23,12 @@ class Outlet:
     name: str | None  # None if it is the only one
     last_steps: int | None  # of a sequence-to-sequence output, those that lie beyond the window
 
-    def forecast(self, returned: Any, reshape: Callable[[Any, tuple[int, ...]], Any] = np.reshape) -> Any:
+    def forecast(self, returned: Any, reshape: Callable[[Any, tuple[int, ...]], Any]) -> Any:
         """(windows, horizon, quantiles, outputs). `reshape` is the framework's."""
-        tensor, layout = dict(leaves(returned))[self.path], self.layout
+        return self.shaped(leaf_at(returned, self.path), reshape)
+
+    def shaped(self, tensor: Any, reshape: Callable[[Any, tuple[int, ...]], Any]) -> Any:
+        layout = self.layout
         if self.last_steps:
             tensor = tensor[:, -self.last_steps :]
         return reshape(tensor, (-1, layout.horizon, len(layout.quantiles) or 1, layout.outputs))

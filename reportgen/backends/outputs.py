@@ -41,6 +41,12 @@ def leaves(returned: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield from leaves(item, (*path, key))
 
 
+def leaf_at(returned: Any, path: Path) -> Any:
+    for key in path:
+        returned = returned[key] if isinstance(returned, Mapping) or isinstance(key, int) else getattr(returned, key)
+    return returned
+
+
 def read_outputs(returned: Any, as_array: Callable[[Any], Array | None], names: Sequence[str] = ()) -> list[Output]:
     """`as_array` gives None for what is no tensor. `names` are the model's own for the places in a list."""
     found = list(leaves(returned))

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -71,7 +72,7 @@ def _backend(config: dict[str, Any], store: h5py.File, path: Path) -> str | None
         )
     if "torch" in starts:
         return "torch"
-    return "tensorflow" if '"module": "base_attentive' in json.dumps(config) else None
+    return "tensorflow" if re.search(r'"class_name": "(BaseAttentive|\w*PADRNet)', json.dumps(config)) else None
 
 
 def _weights(store: h5py.File, path: Path) -> list[Array]:

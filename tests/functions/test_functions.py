@@ -77,6 +77,7 @@ def test_a_stream_that_the_data_lacks_is_not_given():
         lambda y: {"sigma": y * 0, "forecast": y},
         lambda y: namedtuple("Answer", "std mean")(y * 0, y),
         lambda y: (y, "ok", 0.5),
+        lambda y: [y, y * 0 + 1 / 3],
         np.squeeze,
     ],
 )

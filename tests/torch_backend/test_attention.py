@@ -95,6 +95,12 @@ WAYS = {
     "einsum": (lambda _, x: torch.einsum("bhqk,bhkd->bqhd", scores(x).softmax(-1), heads(x)), {}, None, 0),
     "keys before rows": (lambda _, x: torch.einsum("bhkq,bhkd->bqhd", scores(x).softmax(2), heads(x)), {}, None, 0),
     "masked_fill": (weighing(lambda m, x: scores(x).masked_fill_(padding(m), -1e4).softmax(-1)), {}, padding, 0),
+    "where": (
+        weighing(lambda m, x: torch.where(padding(m), torch.full((), -1e9), scores(x)).softmax(-1)),
+        {},
+        padding,
+        0,
+    ),
     "exp over sum": (weighing(lambda _, x: spelled_out(x)), {}, None, 0),
     "log_softmax": (weighing(lambda _, x: scores(x).log_softmax(-1).exp()), {}, None, 0),
     "assigned by mask": (weighing(lambda _, x: assigned(x, (..., LATER))), {}, lambda _: LATER, 0),

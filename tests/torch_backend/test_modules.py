@@ -104,6 +104,17 @@ def test_gradients_pass_through_what_only_steers_training(hide):
     np.testing.assert_allclose(centred(hide), centred(lambda mean: mean), atol=1e-6)
 
 
+def test_gradients_are_right_where_a_row_has_no_key_to_look_at():
+    hidden = torch.zeros(6, 6).index_fill(0, torch.tensor(5), -1e30)
+
+    def gradient(attend):
+        with probe(around(lambda _, x: attend(x[:, None]))) as opened:
+            return opened.gradient({"dynamic": PAST}, STEPS)[1]["dynamic"]
+
+    fused = gradient(lambda x: nn.functional.scaled_dot_product_attention(x, x, x, hidden))
+    np.testing.assert_allclose(fused, gradient(lambda x: (x @ x.mT / 2 + hidden).softmax(-1) @ x), atol=1e-4)
+
+
 def test_random_weights_reach_recurrent_layers_and_pass_again():
     model, inputs = around(lambda m, x: m.lstm(x)[0], lstm=nn.LSTM(4, 4, batch_first=True)), {"dynamic": PAST}
     twin, rng = copy.deepcopy(model), np.random.default_rng(7)
@@ -209,7 +220,7 @@ def with_a_template(model):
         (lambda: trained(Attentive()), (4, 0)),
         (lambda: with_a_template(trained(Attentive())), (4, 0)),
         (lambda: started(Attentive(), lambda weight: nn.init.uniform_(weight, -0.08, 0.08)), (0, 0)),
-        (lambda: started(Attentive(), nn.init.normal_, "bias"), (2, 2)),
+        (lambda: started(Attentive(), nn.init.normal_, "bias"), (0, 0)),
         (lambda: started(Attentive(), lambda bias: nn.init.constant_(bias, 0.01), "bias"), (4, 4)),
         (lambda: nn.Sequential(nn.Flatten(), nn.Linear(12, 8), nn.Linear(8, 8), nn.Linear(8, 3)), (0, 0)),
     ],

@@ -23,15 +23,16 @@ def count_biases(model: Any, used: Container[int]) -> tuple[int, int]:
     if any(bias.size > 1 for bias in biases.values()) and all(map(_is_constant, biases.values())):
         return len(biases), len(biases)
 
-    norms = [module for module in model.modules() if isinstance(module, NORMS) and id(module.bias) in biases]
-    scales = [to_array(norm.weight) for norm in norms]
-    # Training moves a norm's scales with its bias. Random biases beside untouched scales are only another start.
-    moved = sum(
-        not _is_constant(biases[id(n.bias)]) and not _is_constant(s) for n, s in zip(norms, scales, strict=True)
-    )
-    if moved and np.concatenate([scale.ravel() for scale in scales]).mean() < LEAST_SCALE:
+    norms = [
+        (biases[id(module.bias)], to_array(module.weight))
+        for module in model.modules()
+        if isinstance(module, NORMS) and id(module.bias) in biases and module.bias.numel() > 1
+    ]
+    # Training moves a norm's scales with its bias. A moved bias beside untouched scales may be only another start.
+    norms = [(bias, scale) for bias, scale in norms if _is_constant(bias) or not _is_constant(scale)]
+    telling, moved = len(norms), sum(not _is_constant(bias) for bias, _ in norms)
+    if moved and np.concatenate([scale.ravel() for _, scale in norms]).mean() < LEAST_SCALE:
         return 0, 0
-    telling = sum(biases[id(norm.bias)].size > 1 for norm in norms)
     attending = [module for module in model.modules() if isinstance(module, torch.nn.MultiheadAttention)]
     inner = [biases[id(b)] for m in attending for b in (m.in_proj_bias, m.out_proj.bias) if id(b) in biases]
     still = sum(map(_is_constant, inner))

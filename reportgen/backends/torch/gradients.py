@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.backends.plain import batches
 from reportgen.backends.torch.network import Network, Tensors
-from reportgen.backends.torch.runtime import TorchFunctionMode, torch
+from reportgen.backends.torch.runtime import SDPBackend, TorchFunctionMode, sdpa_kernel, torch
 from reportgen.backends.torch.state import holding, to_array
 from reportgen.backends.weights import stand_in_weights
 from reportgen.probe.capabilities import Gradient, Layout
@@ -65,6 +65,8 @@ class Gradients:
         with ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings(action="ignore"))
             stack.enter_context(torch.enable_grad())
+            # The fused kernel's gradient is wrong for a row whose keys are all hidden by a large finite number.
+            stack.enter_context(sdpa_kernel(SDPBackend.MATH))
             leaves = self._network.as_tensors(batch)
             for leaf in leaves.values():
                 leaf.requires_grad = True

@@ -14,7 +14,7 @@ _KINDS = {
     "Softmax": "_softmax _safe_softmax",
     "LogSoftmax": "_log_softmax",
     "Exp": "exp",
-    "Identity": "alias clone detach copy lift_fresh nan_to_num",
+    "Identity": "alias clone copy lift_fresh nan_to_num",
     "Cast": "_to_copy",
     "Reshape": "view _unsafe_view _reshape_alias squeeze unsqueeze",
     "Transpose": "t transpose permute",
@@ -71,7 +71,7 @@ class Node:
     op: Op
     shape: tuple[int, ...]
     dtype: str
-    number: Any = None  # if it is no tensor, but a number or a list of axes
+    number: Any = None  # if it is a number, a list of axes, or one value that a tensor is compared with
     users: list[Op] = field(default_factory=list)
 
     def consumers(self) -> list[Op]:
@@ -105,11 +105,17 @@ class Recording(Watcher):
     def operate(self, name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         base = function.__name__.partition(".")[0]
         in_place, base = base.endswith("_") and not base.endswith("__"), base.removesuffix("_")
+        if base == "detach":  # torch also detaches a new tensor because it is held here, and will not do so again
+            node, result = self.current(args[0], f"{name}<0"), function(*args, **kwargs)
+            self._seen[id(result)] = result, node, len(self._writes.get(_storage(result), ()))
+            return result
         places = [place for place in OPERANDS.get(base, ()) if place < len(args)]
         operands = [(str(place), args[place]) for place in places] or list(_tensor_arguments(args, kwargs))
         if base == "index_put":  # as in any selection, the two alternatives come last
             operands.append(operands.pop(0))
         inputs = [self.current(value, f"{name}<{place}") for place, value in operands]
+        if base in ("eq", "ne") and isinstance(args[1], torch.Tensor) and args[1].numel() == 1:
+            inputs[1].number = args[1].item()
         result = function(*args, **kwargs)
 
         kind = "Fused" if any(word in base for word in FUSED) else TYPES.get(base, base)
@@ -157,7 +163,7 @@ class RecordedWiring(Wiring):
         super().__init__(recording.ops, forecast, inputs)
 
     def constant(self, tensor: Node) -> Any:
-        return tensor.number
+        return None if self.holds_data(tensor) else tensor.number
 
     def softmax_axis(self, op: Op) -> int:
         return op.axis
