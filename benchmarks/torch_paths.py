@@ -1,6 +1,7 @@
 """Integrated gradients on torch models, against Captum at its defaults. Needs `pip install torch captum`.
 
-Both are warm, and take the same pairs from the mean baseline. Errors are shares of the mean change in the forecast.
+Both are warm, and take the same pairs from the mean baseline. Times are CPU time on one thread, which a busy machine
+does not change. Errors are shares of the mean change in the forecast.
 """
 
 import time
@@ -64,10 +65,10 @@ def ours(model, completeness):
         plan = Plan(windows, None, config, settings, HORIZON)
         forecasts, pairs, rows = measure_forecasts(plan, probe, silent), plan.pairs, plan.rows[plan.pairs.rows]
         probe.gradient(inputs := plan.pick(pairs.rows), pairs.steps)
-        start = time.perf_counter()
+        start = time.process_time()
         attributor = Attributor(plan, probe, probe.gradient, forecasts, np.ones(len(plan.features), bool))
         _, errors, taken = attributor.attribute(rows, pairs.steps)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
     return seconds, errors.max(), taken, (inputs, attributor.start(rows), pairs.steps)
 
 
@@ -81,9 +82,9 @@ def captum(model, inputs, references, steps):
         return sum(values.sum(dim=(1, 2)) for values in found)
 
     attributed(slice(PAIRS_A_CALL))
-    start = time.perf_counter()
+    start = time.process_time()
     sums = torch.cat([attributed(part) for part in torch.arange(len(steps)).split(PAIRS_A_CALL)])
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     with torch.no_grad():
         changes = (model(*ends) - model(*starts))[torch.arange(len(steps)), steps]
     return seconds, float((sums - changes).abs().max() / changes.abs().mean())
@@ -108,6 +109,7 @@ def compare(name, model):
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     print("| Encoder | Method | A pair | Gradients | Worst error | Times faster |\n" + "| --- " * 6 + "|")
     compare("Transformer", train(Forecaster(nn.TransformerEncoderLayer(WIDTH, 4, 64, 0.0, batch_first=True))))
