@@ -25,7 +25,7 @@ def test_another_seed_changes_nothing_beyond_the_intervals():
     comparison = reportgen.compare(toy.audit(windows=100), toy.audit(windows=100, seed=1))
     assert set(verdicts(comparison).values()) == {"within-intervals", "same"}
     assert (comparison.mae.verdict, comparison.other_settings, comparison.findings) == ("same", ("seed",), ())
-    assert "same weights on the same data" in words(comparison)
+    assert "same model on the same data" in words(comparison)
 
 
 def test_a_model_that_lost_its_memory():

@@ -48,8 +48,11 @@ def test_the_examples_run(folder):
     assert {command.split()[1] for command in commands} == {"build", "render", "verify", "compare", "fit"}
     for command in commands:
         assert run(shlex.split(command)[1:]) == 0, command
+    frame = pd.DataFrame({"date": days, "area": 1, "age": 2})
+    frame[["load", "heat", "sin", "cos"]] = rng.random((70, 4))
+    names = {"model": model, "frame": frame, "y": target} | {f"x_{name}": values for name, values in streams.items()}
     for code in blocks("python"):
-        exec(code, {"model": model, "y": target, **{f"x_{stream}": values for stream, values in streams.items()}})
+        exec(code, names)
     assert Path("changes.json").exists()
 
 

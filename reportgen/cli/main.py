@@ -2,6 +2,7 @@
 
 import gc
 import os
+import platform
 import signal
 import sys
 from contextlib import suppress
@@ -34,6 +35,8 @@ def main() -> None:
     _choose_keras_backend()
     os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's threads would spin while they wait for a busy core
+    if platform.machine() in {"x86_64", "AMD64"}:  # TensorFlow leaves its faster kernels off on some of these
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _reopen_closed_streams()
     if logs.VERBOSE not in sys.argv:
         logs.silence_libraries()

@@ -40,7 +40,7 @@ def stable_across_runs(evidence: Evidence, judgement: Judgement) -> Findings:
 def _stable(rule: Rule, evidence: Evidence, judgement: Judgement, driver: Driver) -> Finding:
     """An effect just either side of a tier's edge is the same story, so it must also differ twofold."""
     name, limits = driver.name, evidence.config.thresholds
-    shares = [driver.effect and driver.effect.share, *(run.shares.get(name) for run in evidence.reruns)]
+    shares = [driver.effect.share if driver.effect else None, *(run.shares.get(name) for run in evidence.reruns)]
     ratings = [rate(share, limits) for share in shares]
     runs = sorted(zip((share or Estimate(0) for share in shares), ratings, strict=True), key=lambda run: run[0].value)
     (least, lowest), (most, highest) = runs[0], runs[-1]

@@ -34,10 +34,12 @@ def _centred(swept: Sweep, effects: Effects, scope: Scope) -> tuple[Array, Array
     Each series counts in proportion to its own spread, or the largest would decide for all.
     """
     forecasts, settings = swept.forecasts, tuple(range(len(swept.positions)))
-    moves = (forecasts - forecasts.mean(axis=settings)) * swept.reached / swept.reached.mean(axis=0).clip(1e-9)
+    middle, untouched = forecasts.mean(axis=settings), scope.audited_forecasts[swept.rows]
+    weights = swept.reached / swept.reached.mean(axis=0).clip(1e-9)
+    moves = (forecasts - middle) * weights
     if scope.spread and not any(effects.named(own.driver).between for own in swept.positions):
         moves *= scope.spread * scope.over_own_spread(np.ones(len(swept.rows)), swept.rows)[:, None]
-    return forecasts.mean(axis=(*settings, -2)), moves
+    return (untouched + (middle - untouched) * weights).mean(axis=0), moves
 
 
 def _response(curve: Sweep, effects: Effects, scope: Scope) -> Response:

@@ -45,6 +45,7 @@ class Scope:
         self._usable = np.ones(len(plan.windows), bool) if chosen is None else chosen
         self._audited = self._usable[plan.rows]
         rows = plan.rows[self._audited]
+        self.audited_forecasts = forecasts.point[plan.rows]
         self.blocks = cut(plan.timeline, forecasts.window_mae)
         self._over_usable = Bootstrap(self.blocks[self._usable], plan.rng("usable"))
         self._over_audited = Bootstrap(self.blocks[rows], plan.rng("audited"))

@@ -43,7 +43,7 @@ def audit(
     reruns: Any = (),
     progress: Progress = silent,
 ) -> Results:
-    """Audit a live Keras model, a .keras file or package.module:name. docs/api.md describes the arguments."""
+    """Audit a Keras or torch model, a function, a .keras file or package.module:name. See docs/api.md."""
     settings = read_settings(
         windows=windows, all_steps=all_steps, baseline=baseline, output_index=output_index, quantile=quantile, seed=seed
     )

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.inputs.model_file import ModelFile, weights_digest
+from reportgen.inputs.model_file import weights_digest
 from reportgen.inputs.model_source import read_model
 from reportgen.inputs.windows import read_windows
 from reportgen.progress import Progress
 from reportgen.results import Results
-from reportgen.results.common import Array, Estimate
+from reportgen.results.common import Estimate
 from reportgen.workflows.audit import audit
 
 TOLERANCE = 0.01  # of the largest value of the same kind
@@ -27,15 +27,27 @@ ACROSS_SERIES = {
 
 def mismatched_sources(results: Results, model: Path | None, data: Path | None, train: Path | None) -> Iterator[str]:
     origin = results.provenance
-    if model and weights_digest(_weights(read_model(model))) != origin.model.sha256:
-        yield f"The weights in {model} are not those of the audited model."
+    if model and (mismatch := _model_mismatch(results, model, data)):
+        yield mismatch
     for path, source, role in ((data, origin.data, "audited"), (train, origin.train, "training")):
         if path and (source is None or read_windows(path).source.sha256 != source.sha256):
             yield f"The windows in {path} are not this audit's {role} data."
 
 
-def _weights(model: Any) -> list[Array]:
-    return model.weights if isinstance(model, ModelFile) else [w.numpy() for w in getattr(model, "weights", ())]
+def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | None:
+    from reportgen.backends.opening import open_model, weights_of
+
+    given, audited = read_model(model), results.provenance.model.sha256
+    if results.data.model.hashed == "weights":
+        same = weights_digest(weights_of(given)) == audited
+        return None if same else f"The weights in {model} are not those of the audited model."
+    if not data:
+        raise InputError("The audited model shows no weights, so it is known by its forecasts. Add --data.")
+    windows = read_windows(data)
+    if windows.source.sha256 != results.provenance.data.sha256:
+        return f"{model} can be checked only on the audited windows."
+    with open_model(given, windows, results.config, results.settings) as opened:
+        return None if opened.source.sha256 == audited else f"{model} does not forecast as the audited model did."
 
 
 def redefined(results: Results, again: Results) -> list[str]:

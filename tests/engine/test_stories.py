@@ -113,7 +113,7 @@ def test_a_story_gives_its_date_its_inputs_and_where_attention_looked():
     assert "As asked: Sunday 31 March 2030, 00:00" in text
     assert "Sun 31 Mar, 02:00" not in text  # the clocks skip it
     assert f"went most to {lag} hour" in text
-    assert f"Slope | {20 + data['static'][47, 0]:.2f} °" in text
+    assert f"Slope | {20 + data['static'][47, 0]:.3f} °" in text
     assert "looked is left out" in words(toy.audit(toy.Toy(sharpness=0.01), data))
 
 
