@@ -91,7 +91,7 @@ def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
         ("verify a.zip --recompute", 2, "Add --model and --data"),
         ("render a.zip -o b.json --fail-on warn", 1, "Wrote b.json"),
         ("render a.json -o b.html", 2, "not an audit"),
-        ("compare a.zip a.zip -o c.json", 0, "findings are unchanged"),
+        ("compare a.zip a.zip -o c.json", 0, "The error is unchanged"),
         ("compare a.zip a.zip -o c.zip", 2, "unknown extension"),
         ("build absent.keras test.npz", 2, "does not exist"),
         ("build absent.keras test.npz -o r.docx", 2, "unknown extension"),

@@ -36,9 +36,9 @@ def linear(memory=0.5, price=-1.0, level=10.0, width=0.3, lagged=lambda past: pa
     return model
 
 
-def audit(model=None, data=None, split=sound.by_time, edit=lambda test: test):
+def audit(model=None, data=None, split=sound.by_time, edit=lambda test: test, **options):
     train, test = split(data or sales())
-    return reportgen.audit(model or linear(), edit(test), train, config=CONFIG)
+    return reportgen.audit(model or linear(), edit(test), train, config=CONFIG, **options)
 
 
 def shuffled(data):
@@ -141,6 +141,7 @@ MISTAKES = {
     "heads-differ": ("warn", lambda: attending(heads=(1, 1.02))),
     "vsn-agrees": ("warn", misweighted),
     "methods-agree": ("warn", rippled),
+    "stable-across-runs": ("warn", lambda: audit(reruns=linear(price=1))),
     "ig-complete": ("fail", lambda: attending(jump=1)),
     "depends-on-weights": ("fail", with_idle_weights),
 }
@@ -158,7 +159,7 @@ def test_the_mistake_is_caught_and_reaches_the_verdict(check):
 
 
 def test_a_sound_forecaster_raises_nothing_but_its_tie_with_a_regression():
-    results = audit()
+    results = audit(reruns=[linear(memory=0.45, level=11, price=-1.1)])
     statuses = {check: worst_status(results.findings, check) for check in CHECKS}
     assert statuses.pop("beats-baseline") in ("pass", "warn")
     assert {check for check, status in statuses.items() if status != "pass"} == {

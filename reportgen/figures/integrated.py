@@ -24,7 +24,7 @@ def drawings(view: IntegratedView, labels: Labels) -> charts.Drawings:
 
 
 def beside_saliency(view: IntegratedView, labels: Labels) -> Plate:
-    titles = [f"Integrated gradients ({labels.unit})", f"Saliency ({labels.unit} per std. deviation)"]
+    titles = [f"Integrated gradients\n({labels.unit})", f"Saliency, for one std. deviation\n({labels.unit})"]
     figure, panels, names = features.feature_panels(view.rows, labels, titles, sharex=True)
     for axes, estimates in zip(panels, (view.bars, view.saliency_bars), strict=True):
         charts.bars(axes, names, estimates, "no gradient")

@@ -20,6 +20,7 @@ HORIZON = 2048
 NAME_LENGTH = 500
 EXPLAINED = 24  # windows
 RERUNS = 16
+ATTENTION_WEIGHTS = 50_000_000  # in one layer's maps of one window
 
 
 def check_size(what: str, size: int, limit: int, remedy: str) -> None:
@@ -31,6 +32,14 @@ def check_count(what: str, count: int, limit: int) -> None:
     if count > limit:
         raise InputError(
             f"{what} is {count:,}, past the limit of {limit:,}. Check the order of the axes, or reduce it."
+        )
+
+
+def check_attention(weights: int) -> None:
+    if weights > ATTENTION_WEIGHTS:
+        raise InputError(
+            f"An attention layer has {weights:,} weights for each window, past the limit of {ATTENTION_WEIGHTS:,}. "
+            "To audit all but its maps and gradients, pass a function that calls the model."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from reportgen.backends.graph.anatomy import Anatomy, AttentionSite, is_attentio
 from reportgen.backends.graph.axes import Axes, find_axes
 from reportgen.backends.graph.softmaxes import Product, Softmax, before_masks, find_products, find_softmaxes
 from reportgen.backends.graph.trace import Feeds, Trace, call_of, owners, rolled
+from reportgen.inputs import limits
 from reportgen.results.common import Inputs, record
 
 HIDDEN = -1e8  # no score is this low, unless a mask made it so
@@ -71,6 +73,7 @@ def find_attention(trace: Trace, anatomy: Anatomy, sample: Inputs) -> Found:
         if not any(id(layers[path]) in in_cores for path in chain):
             declared = any(is_attention(layers[path]) for path in chain[-2:] if path)
             if products := find_products(trace.wiring, softmax.weights, learned_values=declared):
+                limits.check_attention(prod(size or 1 for size in softmax.weights.shape or ()) // trace.batch)
                 candidates.append((softmax, products, _owner(chain, layers)))
     unreadable = _out_of_reach(trace, anatomy, [softmax.weights.op.name for softmax, _, _ in candidates])
     looping = [path for path, count in Counter(path for _, _, path in candidates).items() if count > MOST_CALLS]

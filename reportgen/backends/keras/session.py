@@ -12,13 +12,17 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from reportgen.backends.keras.runtime import tf
 from reportgen.errors import InputError
+from reportgen.results.common import Array
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+LARGEST_CONSTANT = 2**16  # values
 
 
 class Graph:
@@ -41,7 +45,7 @@ class Graph:
                     "The model keeps state outside its Keras weights (a tf.Variable or a lookup table), which an "
                     "audit cannot vouch for. Use add_weight, and move look-ups into the data preparation."
                 )
-            self._constants[inside.name] = outside.numpy()
+            self._constants[inside.name] = np.asarray(outside)  # a view
         self._session = tf.compat.v1.Session(graph=self._graph, config=session_options(parallel_ops))
 
     def run(self, fetches: Any, feeds: Mapping[str, Any]) -> Any:
@@ -68,6 +72,18 @@ class Graph:
 
     def close(self) -> None:
         self._session.close()
+
+
+def graph_weight(weight: Any) -> Any:
+    """Feeding costs time at every run, but a constant is copied many times over, so only small weights become one."""
+    if weight.shape.num_elements() > LARGEST_CONSTANT:
+        return tf.compat.v1.get_default_graph().capture(weight)
+    return tf.constant(weight.numpy())
+
+
+def aligned(values: Array) -> Array:
+    """A copy in TensorFlow's own memory, which a run reads in place instead of copying it again."""
+    return np.asarray(tf.constant(values))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The one trace of a model: forecast, taps and gradient, with the weights as constants."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,11 +14,12 @@ from reportgen.backends.keras.calls import forecast_of
 from reportgen.backends.keras.description import is_learned
 from reportgen.backends.keras.loader import Loaded
 from reportgen.backends.keras.runtime import keras, tf
-from reportgen.backends.keras.session import Graph
+from reportgen.backends.keras.session import Graph, graph_weight
 from reportgen.backends.keras.structure import locate, walk
 from reportgen.backends.keras.taps import tap_streams
 from reportgen.backends.keras.wiring import GraphWiring
 from reportgen.backends.layout import Outlet
+from reportgen.inputs import limits
 from reportgen.inputs.windows import Windows
 from reportgen.probe.capabilities import failure
 from reportgen.results.common import Stream
@@ -38,11 +40,19 @@ def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows) -> int
         if layer.built and is_attention(layer) and sum(map(is_attention, walk(layer).values())) == 1:
             # Without heads, scores may be additive, which takes a vector for each pair of steps.
             depth = getattr(layer, "num_heads", None) or getattr(layer, "num_query_heads", width)
+            _check_size(layer)
             scores += depth * longest * (longest if locate(path, layers).role in ("encoder", "other") else horizon)
     window_bytes = 4 * (TENSORS_PER_CELL * cells * width + 6 * scores)
     fitting = BATCH_BYTES / window_bytes
     # A long LSTM spends its time stepping, whatever the batch, so small batches may take more memory.
     return int(2 ** np.floor(np.log2(np.clip(max(fitting, min(4 * fitting, EFFICIENT_BATCH)), 2, LARGEST_BATCH))))
+
+
+def _check_size(layer: Any) -> None:
+    """Where the layer remembers its shapes, that is known before the model is called."""
+    shapes = (layer.get_build_config() or {}).get("shapes_dict", {})
+    with suppress(KeyError, IndexError, TypeError):
+        limits.check_attention(getattr(layer, "num_heads", 1) * shapes["query_shape"][-2] * shapes["value_shape"][-2])
 
 
 class GraphTrace(Trace):
@@ -52,7 +62,7 @@ class GraphTrace(Trace):
         self.batch = batch
         self.gradients: dict[Stream, Any] = {}
         self.gradient_failure: Gap | None = None
-        stored = {id(variable): variable.numpy() for variable in loaded.model.variables}
+        stored = {id(variable): tf.convert_to_tensor(variable.value) for variable in loaded.model.variables}
 
         def build() -> None:
             self.inputs = {
@@ -60,8 +70,8 @@ class GraphTrace(Trace):
                 for stream, values in windows.inputs.items()
                 if values.shape[-1]
             }
-            state = [(variable, tf.constant(stored[id(variable)])) for variable in loaded.model.variables]
-            self.weights = {tensor.name: stored[id(variable)] for variable, tensor in state if is_learned(variable)}
+            state = [(variable, graph_weight(stored[id(variable)])) for variable in loaded.model.variables]
+            self.weights = {tensor.name: np.asarray(stored[id(v)]) for v, tensor in state if is_learned(v)}
             with keras.StatelessScope(state, initialize_variables=False), restored(layers):
                 for number, layer in enumerate(layers.values()):
                     wrap(layer, "call", partial(_in_scope, owner_scope(number)))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from reportgen.backends.keras.session import in_parallel
+from reportgen.backends.keras.session import aligned, in_parallel
 from reportgen.backends.keras.trace import GraphTrace
 from reportgen.backends.weights import stand_in_weights
 from reportgen.probe.capabilities import Gradient, Layout, batch_places
@@ -44,7 +44,8 @@ class TracedModel:
         return forecasts, gradients
 
     def reweighted(self, seed: int | None) -> Gradient:
-        return partial(self.gradient, weights=stand_in_weights(self.trace.weights, seed))
+        weights = {name: aligned(values) for name, values in stand_in_weights(self.trace.weights, seed)}
+        return partial(self.gradient, weights=weights)
 
     def _batches(self, work: Callable[[Inputs, slice], R], inputs: Inputs) -> list[R]:
         def on_rows(rows: slice) -> R:

@@ -43,7 +43,7 @@ class Gradients:
         return forecasts, {stream: gradients[stream] for stream in inputs if stream in gradients}
 
     def reweighted(self, seed: int | None) -> Gradient:
-        weights = stand_in_weights({weight: to_array(weight) for weight in self._network.learned}, seed)
+        weights = dict(stand_in_weights({weight: to_array(weight) for weight in self._network.learned}, seed))
 
         def gradient(inputs: Inputs, steps: Array) -> tuple[Array, Inputs]:
             with holding({weight: np.asarray(values) for weight, values in weights.items()}):

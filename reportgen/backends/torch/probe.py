@@ -36,6 +36,8 @@ def survey(network: Network, windows: Windows) -> TorchTrace | Gap:
     """A trace of a few windows, which shows how large the model's tensors are, and which weights it uses."""
     try:
         trace = TorchTrace(network, full_batch(windows, SURVEYED))
+    except InputError:
+        raise
     except Exception as error:
         return failure(error)
     if network.left_out and any(weight.requires_grad and id(weight) not in trace.read for weight in network.learned):

@@ -7,6 +7,7 @@ from typing import Any
 from reportgen.backends.graph.wiring import Wiring
 from reportgen.backends.torch.operations import Watcher, tensors_in
 from reportgen.backends.torch.runtime import torch
+from reportgen.inputs import limits
 from reportgen.results.common import Stream
 
 FORECAST = "forecast"
@@ -79,8 +80,9 @@ class Node:
 
 
 class Recording(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, batch: int) -> None:
         super().__init__()
+        self._batch = batch
         self.ops: list[Op] = []
         self.sizes: list[int] = []  # in bytes, of the new tensors that were made
         self._seen: dict[int, tuple[Any, Node, int]] = {}  # keeps each tensor alive, so that its id stays its own
@@ -116,6 +118,8 @@ class Recording(Watcher):
         inputs = [self.current(value, f"{name}<{place}") for place, value in operands]
         if base in ("eq", "ne") and isinstance(args[1], torch.Tensor) and args[1].numel() == 1:
             inputs[1].number = args[1].item()
+        if TYPES.get(base) == "Softmax":
+            limits.check_attention(args[0].numel() // self._batch)
         result = function(*args, **kwargs)
 
         kind = "Fused" if any(word in base for word in FUSED) else TYPES.get(base, base)

@@ -19,7 +19,7 @@ ANOTHER_PATH = "the model takes other steps, or makes tensors of other shapes, f
 class TorchTrace(Trace):
     def __init__(self, network: Network, sample: Inputs) -> None:
         self.batch, self.graph = len(sample["dynamic"]), _Replayer(network)
-        recording, given = Recording(), network.as_tensors(sample)
+        recording, given = Recording(self.batch), network.as_tensors(sample)
         self.inputs = {stream: recording.add(stream, "Placeholder", tensor, []) for stream, tensor in given.items()}
         with recording.watching(network):
             self.streams = network.tap_streams(recording.node)
