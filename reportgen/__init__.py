@@ -10,13 +10,17 @@ if TYPE_CHECKING:
     from reportgen.judge.comparison import compare
     from reportgen.output.formats import write
     from reportgen.results import Results
+    from reportgen.tables.frame_windows import windows
     from reportgen.workflows.audit import audit
+    from reportgen.workflows.fit import fit
 
-__all__ = ["InputError", "Results", "audit", "compare", "read", "write"]
+__all__ = ["InputError", "Results", "audit", "compare", "fit", "read", "windows", "write"]
 
 _HOMES = {
     "audit": "workflows.audit",
     "compare": "judge.comparison",
+    "fit": "workflows.fit",
+    "windows": "tables.frame_windows",
     "read": "archive.files",
     "write": "output.formats",
     "Results": "results",

@@ -1,4 +1,4 @@
-"""How to train a BaseAttentive. The defaults are those of `reportgen fit`."""
+"""How to train a BaseAttentive."""
 
 from collections.abc import Mapping
 from dataclasses import field
@@ -33,6 +33,23 @@ class Recipe:
     validate_every: int = 100
     keep_best: bool = True
     seed: int = 0
+    weight_decay: float = 0.0
+    surround: bool = False  # whether the target's past, the first past input, also goes around the BaseAttentive
+    floor: float | None = None  # the lowest forecast of a surrounded model
+
+
+def for_table(overrides: Mapping[str, Any], steps: int, seed: int, floor: float | None) -> Recipe:
+    """That of `fit`. Windows of one table overlap, so without the decay a model learns its dates by heart."""
+    return Recipe(
+        {**ARGUMENTS, "hidden_units": 128, **overrides},
+        steps,
+        rate=2e-3,
+        validate_every=max(1, min(100, steps // 5)),
+        seed=seed,
+        weight_decay=1.0,
+        surround=True,
+        floor=floor,
+    )
 
 
 def future_covers_past(mode: object) -> bool:

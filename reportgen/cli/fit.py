@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from reportgen.cli.options import FORMATS, FailOn, Seed, Verbose
+from reportgen.cli.options import FORMATS, Explain, FailOn, Seed, Verbose
 from reportgen.errors import InputError
 from reportgen.progress import Progress
 
@@ -19,7 +19,9 @@ DateOrder = StrEnum("DateOrder", "ymd dmy mdy")
 
 
 def fit(
-    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")],
+    table: Annotated[
+        Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file. Text may be compressed.")
+    ],
     time: Annotated[
         list[str], Option(metavar="COL", help="The time. Repeat it for date + hour, or year + month + day.")
     ],
@@ -38,9 +40,26 @@ def fit(
         list[str] | None, Option(metavar="VALUE", help="A value that means missing. Repeatable.")
     ] = None,
     unit: Annotated[str, Option(metavar="TEXT", help="The target's unit, for the report.")] = "",
+    test_from: Annotated[
+        str | None, Option(metavar="TIME", help="Where the test period begins. [default: the last 15%]")
+    ] = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="The clock of the report and of calendar inputs, such as Europe/Paris.")
+    ] = None,
     steps: Annotated[int, Option(min=1, metavar="N", help="Training steps, of 32 windows each.")] = 2400,
     overrides: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A BaseAttentive argument. Repeatable.")
+    ] = None,
+    runs: Annotated[
+        int, Option(min=1, metavar="N", help="Train this many seeds, to see whether their explanations agree.")
+    ] = 1,
+    explain: Explain = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook, if several hold the target.")] = None,
+    separator: Annotated[
+        str | None, Option(metavar="C", help="Between cells: one character, tab or space. [default: , ; | or tab]")
+    ] = None,
+    time_format: Annotated[
+        str | None, Option(metavar="F", help="Such as '%d.%m.%Y %H:%M', or steps, excel or utc.")
     ] = None,
     decimal: Annotated[Decimal | None, Option(help="The decimal mark, if the table leaves it open.")] = None,
     date_order: Annotated[DateOrder | None, Option(help="The order in dates, if the table leaves it open.")] = None,
@@ -57,30 +76,39 @@ def fit(
     """Make windows from a table, train a model on them, and audit it."""
     from reportgen.cli.delivery import deliver
     from reportgen.cli.run_folder import RunFolder
-    from reportgen.tables.request import Request
-    from reportgen.workflows import fit as fitting
+    from reportgen.tables.request import make_request
+    from reportgen.workflows.fit import Training, audit_run, make_run
 
-    lists = {
-        "time": time,
-        "past": past,
-        "future": future,
-        "static": static,
-        "series": series,
-        "category": category,
-        "missing": missing,
-    }
-    options: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
-    options |= {"decimal": decimal and decimal.value, "date_order": date_order and date_order.value}
-    request = Request(target=target, lookback=lookback, horizon=horizon, unit=unit, encoding=encoding, **options)
-    arguments = dict(map(_assignment, overrides or ()))
-    run = RunFolder(out, fitting.RUN_FILES, overwrite=overwrite)
+    request = make_request(
+        time=time,
+        target=target,
+        lookback=lookback,
+        horizon=horizon,
+        past=past,
+        future=future,
+        static=static,
+        series=series,
+        category=category,
+        missing=missing,
+        unit=unit,
+        test_from=test_from,
+        timezone=timezone,
+        sheet=sheet,
+        separator=separator,
+        time_format=time_format,
+        decimal=decimal,
+        date_order=date_order,
+        encoding=encoding,
+    )
+    training = Training(steps, seed, runs, dict(map(_assignment, overrides or ())))
+    folder = RunFolder(out, overwrite=overwrite)
 
     def make(progress: Progress) -> "Results":
-        contents = fitting.fit(table, request, arguments, steps, seed, progress)
-        run.hold(contents)
-        return fitting.audit_run(contents, progress)
+        run = make_run(table, request, training, explain or (), progress)
+        folder.hold(run.files)
+        return audit_run(run, progress)
 
-    deliver(make, output, inputs=[table, *run.files], run=run, fail_on=fail_on)
+    deliver(make, output, inputs=[table, *folder.files], run=folder, fail_on=fail_on)
 
 
 def _assignment(text: str) -> tuple[str, Any]:

@@ -3,25 +3,17 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from reportgen.errors import InputError
-from reportgen.output.files import check_writable, real_path
+from reportgen.output.files import real_path
 from reportgen.output.formats import FORMATS
+from reportgen.workflows.run_files import REPORTS, RUN_FILES, earlier_run
 
-REPORTS = ("report.html", "report.pdf")
+__all__ = ["REPORTS", "RunFolder"]
 
 
 class RunFolder:
-    def __init__(self, path: Path, names: Iterable[str], *, overwrite: bool) -> None:
-        self.path, self.files = path, [path / name for name in names]
-        for file in self.files:
-            check_writable(file, path)
-            if file.exists() and not overwrite:
-                raise InputError(
-                    f"{path} holds an earlier run ({file.name}). Choose another --out, or add --overwrite."
-                )
-        self._replaces = any(file.exists() for file in self.files)
-        # They describe the earlier model, so they go with it even if the new reports have other names.
-        self.earlier_reports = [path / name for name in REPORTS if self._replaces and (path / name).is_file()]
+    def __init__(self, path: Path, *, overwrite: bool) -> None:
+        self.path, self.files = path, [path / name for name in RUN_FILES]
+        self.earlier_reports = earlier_run(path, overwrite=overwrite)
         self.contents: dict[Path, bytes] = {}
 
     def hold(self, contents: Mapping[str, bytes]) -> None:
@@ -30,5 +22,5 @@ class RunFolder:
     def left_over(self, outputs: Iterable[Path]) -> list[str]:
         """Files that may be an earlier run's reports. They may also be the user's own, so they stay."""
         written = set(map(real_path, (*self.files, *outputs)))
-        others = (file for file in self.path.iterdir() if self._replaces and real_path(file) not in written)
+        others = (file for file in self.path.iterdir() if self.earlier_reports and real_path(file) not in written)
         return sorted(file.name for file in others if file.suffix.lower() in FORMATS)

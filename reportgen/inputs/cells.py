@@ -16,12 +16,14 @@ SEPARATORS = ";\t|,"  # a tie goes to the first, since commas also occur in name
 SNIFFED_LINES = 200
 
 
-def read_cells(path: Path, text: str, names: Collection[str]) -> tuple[pd.DataFrame, str]:
+def read_cells(path: Path, text: str, names: Collection[str], separator: str | None = None) -> tuple[pd.DataFrame, str]:
     """Every cell as text, indexed by line, since only the column as a whole can say what its cells mean.
 
     `names` are columns to look for in the header. Also returns the separator.
     """
-    separator, start = _find_table(text, names)
+    if separator == " ":  # columns are aligned, so any run of blanks is one separator
+        text = "\n".join(" ".join(line.split()) for line in text.splitlines()).replace("# ", "#")
+    separator, start = _find_table(text, names, separator or SEPARATORS)
     above = len(text[:start].splitlines())
     try:
         header = next(csv.reader(io.StringIO(text[start : start + 1_000_000], newline=None), delimiter=separator), [])
@@ -37,11 +39,17 @@ def read_cells(path: Path, text: str, names: Collection[str]) -> tuple[pd.DataFr
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path} is not a regular table ({brief(error)}). Correct or quote that line.") from error
     cells.index += above
-    if (surplus := cells.pop(len(header)).fillna("").str.strip() != "").any():
-        raise InputError(
-            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. Quote cells with {separator!r}."
-        )
     cells = cells.fillna("")
+    surplus = cells[len(header)].str.strip() != ""
+    if not surplus.any():
+        del cells[len(header)]
+    elif surplus.mean() > 0.4 and _has_row_names(cells[0].iloc[1:], text[start:]):
+        cells.iloc[0] = ["", *cells.iloc[0, :-1]]
+    else:
+        raise InputError(
+            f"Line {surplus.idxmax() + 1} of {path} has more cells than the header. "
+            f"Quote cells with {separator!r}, and give every column a name."
+        )
     for _, column in cells.items():
         if (
             swallowed := column.str.contains(rf"\n(?:[^\n]*{re.escape(separator)}){{{max(len(header) - 1, 1)}}}")
@@ -55,6 +63,17 @@ def read_cells(path: Path, text: str, names: Collection[str]) -> tuple[pd.DataFr
     return cells.iloc[1:].set_axis(cells.iloc[0], axis=1), separator
 
 
+def as_header(name: str) -> str:
+    """NumPy and many instruments write the header as a comment."""
+    return loosely(name.strip().removeprefix("#")) or name.strip()
+
+
+def _has_row_names(first: pd.Series, text: str) -> bool:
+    """R starts each row with its number in quotes, and gives that column no header."""
+    first = first[first != ""]
+    return bool(re.match(r'[^\r\n]*[\r\n]+"', text) and first.is_unique and first.str.isdigit().all())
+
+
 def _without_wide_notes(text: str, separator: str, width: int) -> str:
     """A closing sentence can hold more separators than the table has columns."""
     body, _, last = text.rstrip().rpartition("\n")
@@ -62,21 +81,21 @@ def _without_wide_notes(text: str, separator: str, width: int) -> str:
     return body if len(cells) > width and not any(re.fullmatch(r'"?[+-]?[\d.,]+"?', c.strip()) for c in cells) else text
 
 
-def _find_table(text: str, names: Collection[str]) -> tuple[str, int]:
+def _find_table(text: str, names: Collection[str], separators: str) -> tuple[str, int]:
     """The separator, and the offset of the header: the first line with most of `names` among its cells.
 
     If no line has any, it is the first as full as the usual row, so that an error can list its cells.
     """
     lines = text[:1_000_000].splitlines(keepends=True)[:SNIFFED_LINES]
-    wanted = set(map(loosely, names))
+    wanted = set(map(as_header, names))
 
     def layout(separator: str) -> tuple[int, bool, int, int]:
         rows = [next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []) for line in lines]
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-        found = [len(wanted.intersection(map(loosely, row))) for row in rows]
+        found = [len(wanted.intersection(map(as_header, row))) for row in rows]
         width, agreeing = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(1, 0))
         header = max(range(len(rows)), key=lambda n: (found[n], filled[n] >= width), default=0)
         return max(found, default=0), width > 1, agreeing, header
 
-    separator = max(SEPARATORS, key=lambda separator: layout(separator)[:3])
+    separator = max(separators, key=lambda separator: layout(separator)[:3])
     return separator, sum(map(len, lines[: layout(separator)[3]]))

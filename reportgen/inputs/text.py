@@ -9,9 +9,13 @@ from reportgen.errors import InputError
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(path.read_bytes(), path, encoding)
+
+
+def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
     """A byte-order mark decides. Without one it is `encoding` or, lacking that, UTF-8 and then Windows-1252."""
     encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=encodings)
+    decoded = UnicodeDammit(content, user_encodings=encodings)
     marked, text = decoded.detector.sniffed_encoding, decoded.unicode_markup or ""
     # Where those fail, the library goes on to guess. A file that is not text decodes, with NULs.
     guessed = decoded.original_encoding not in ([marked] if marked else encodings)

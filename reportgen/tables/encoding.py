@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
-from reportgen.results.common import Array
+from reportgen.results.common import Array, Stream
 from reportgen.results.config import Units
-from reportgen.tables.values import MAX_CATEGORIES
+
+MOST_CATEGORIES = {"static": 64, "dynamic": 24, "future": 24}  # a static input costs the model one step, not a window
 
 
 @dataclass
@@ -16,14 +17,15 @@ class Encoder:
     training: Array  # mask of rows
     units: dict[str, Units] = field(default_factory=dict)
     groups: dict[str, list[str]] = field(default_factory=dict)
-    uncoded: dict[str, int] = field(default_factory=dict)  # cells whose category got no input of its own
+    unseen: dict[str, int] = field(default_factory=dict)  # cells whose category training does not have
+    past_limit: dict[str, int] = field(default_factory=dict)  # categories in training that got no input of their own
 
-    def encode(self, name: str, column: pd.Series) -> dict[str, Array]:
+    def encode(self, name: str, column: pd.Series, stream: Stream) -> dict[str, Array]:
         """One feature for a number, or one for each category. Gaps stay NaN."""
         seen = column[self.training].dropna()
         if seen.empty:
             raise InputError(
-                f"Column {name!r} has no values in the first 70% of the period, which trains. Leave it out."
+                f"Column {name!r} has no values in the first part of the period, which trains. Leave it out."
             )
         if column.dtype.kind == "f":
             flag = seen.isin((0, 1)).all()
@@ -39,9 +41,12 @@ class Encoder:
             .sort_index(key=lambda labels: labels.astype(str))
             .sort_values(ascending=False, kind="stable")
         )
-        kept = sorted(counts[counts > 0].index[:MAX_CATEGORIES])
-        if uncoded := int((column.notna() & ~column.isin(kept)).sum()):
-            self.uncoded[name] = uncoded
+        known = counts[counts > 0].index
+        kept = sorted(known[: MOST_CATEGORIES[stream]])
+        if len(known) > len(kept):
+            self.past_limit[name] = len(known) - len(kept)
+        if unseen := int((column.notna() & ~column.isin(known)).sum()):
+            self.unseen[name] = unseen
         features = {f"{name}={label}": np.where(column.isna(), np.nan, column == label).astype("f4") for label in kept}
         self.groups[name] = list(features)
         return features

@@ -12,6 +12,8 @@ from reportgen.tables.request import Request
 from reportgen.tables.table import Table
 
 LONGEST_FILL = 6
+LONGEST_HOLIDAY = 6  # working days, as at the Chinese New Year
+MOST_HOLIDAYS = 0.12  # for each open day; where there are more, the rows are missing for another reason
 MAX_CONFLICTS = 0.25  # share of times with two different targets, past which a --series or --time is missing
 
 
@@ -22,8 +24,10 @@ class Grid:
     clock: Clock
     ticks: Array
     wall: Array
+    written: Array  # the time as the table gives it
     series: Array  # codes
     series_names: Array
+    lengths: Array  # of each series, in steps, gaps included
     observed: Array  # rows that are in the table
     target: Array  # never filled
     values: pd.DataFrame
@@ -32,15 +36,27 @@ class Grid:
     counts: Counter[str]
 
 
-def make_grid(table: Table, request: Request) -> Grid:
+def make_grid(table: Table, request: Request, *, fill: bool = True) -> Grid:
     codes, names = pd.factorize(table.series, sort=True)
     clock, ticks, moved = find_clock(table.wall, table.offset, codes)
     merged, conflicts = _merge(table.values, codes, ticks, request.target)
-    codes, own_ticks = (merged.index.get_level_values(level).to_numpy() for level in (0, 1))
+    counts = Counter(
+        rows=len(ticks), skipped=table.skipped, merged=len(ticks) - len(merged), conflicts=conflicts, moved=moved
+    )
+    own = pd.DataFrame({"wall": table.wall, "offset": 0 if table.offset is None else table.offset})
+    own = own.groupby([codes, ticks]).first()
 
-    longest = int(np.clip(request.lookback // 4, 1, LONGEST_FILL))
-    gaps = np.append(np.where(np.diff(codes), longest + 2, np.diff(own_ticks)), 1)
-    short = gaps <= longest + 1
+    gaps = _steps_to_next(merged)
+    if clock.unit == "working day":
+        open_days = merged.dropna(subset=request.target)  # some tables list a holiday, without a value
+        between = _steps_to_next(open_days)
+        holiday = (between > 1) & (between <= LONGEST_HOLIDAY + 1)
+        if 0 < (closed := int((between[holiday] - 1).sum())) <= MOST_HOLIDAYS * len(open_days):
+            merged, gaps, counts["holidays"] = open_days, np.where(holiday, 1, between), closed
+    codes, ticks = (merged.index.get_level_values(level).to_numpy() for level in (0, 1))
+
+    longest = int(np.clip(request.lookback // 4, 1, LONGEST_FILL)) if fill else 0
+    short = (gaps > 0) & (gaps <= longest + 1)
     sizes = np.where(short, gaps, 2)
     source = np.repeat(np.arange(len(merged)), sizes)  # the row of the table that each row follows
     since = np.arange(len(source)) - (np.cumsum(sizes) - sizes)[source]
@@ -49,35 +65,30 @@ def make_grid(table: Table, request: Request) -> Grid:
     values = merged.reset_index(drop=True).reindex(np.where(observed, source, -1)).reset_index(drop=True)
     filled = pd.DataFrame({name: _fill(column, barrier, longest) for name, column in values.items()})
     timed = list(dict.fromkeys((request.target, *request.past, *request.future)))
-    grid_ticks = own_ticks[source] + since
-    wall = clock.times(grid_ticks)
-    if clock.utc and table.offset is not None:
-        offsets = pd.Series(table.offset).groupby([pd.factorize(table.series, sort=True)[0], ticks]).first()
-        wall = wall + offsets.to_numpy()[source].astype("m8[s]")
-    counts = Counter(
-        rows=len(ticks),
-        skipped=table.skipped,
-        merged=len(ticks) - len(merged),
-        conflicts=conflicts,
-        moved=moved,
-        absent=int((np.diff(own_ticks) - 1)[np.diff(codes) == 0].sum()),
-        filled=int((filled[timed].notna() & values[timed].isna()).to_numpy().sum()),
-    )
-    static = values[list(request.static)].groupby(codes[source]).ffill()
-    target = values[request.target].to_numpy()
+    counts["absent"] = int((gaps[gaps > 0] - 1).sum())
+    counts["filled"] = int((filled[timed].notna() & values[timed].isna()).to_numpy().sum())
+    own, wall = own.reindex(merged.index), clock.times(ticks[source] + since)
     return Grid(
-        clock,
-        grid_ticks,
-        wall,
-        codes[source],
-        np.asarray(names, str),
-        observed,
-        target,
-        filled,
-        static,
-        longest,
-        counts,
+        clock=clock,
+        ticks=ticks[source] + since,
+        wall=wall + own["offset"].to_numpy()[source].astype("m8[s]") if clock.utc else wall,
+        written=own["wall"].to_numpy()[source],
+        series=codes[source],
+        series_names=np.asarray(names, str),
+        lengths=np.bincount(codes, np.maximum(gaps, 1)).astype(int),
+        observed=observed,
+        target=values[request.target].to_numpy(),
+        values=filled,
+        static=values[list(request.static)].groupby(codes[source]).ffill(),
+        longest_fill=longest,
+        counts=counts,
     )
+
+
+def _steps_to_next(rows: pd.DataFrame) -> Array:
+    """0 for the last row of a series."""
+    series, ticks = (rows.index.get_level_values(level).to_numpy() for level in (0, 1))
+    return np.where(np.diff(series, append=-1), 0, np.diff(ticks, append=0))
 
 
 def _merge(values: pd.DataFrame, series: Array, ticks: Array, target: str) -> tuple[pd.DataFrame, int]:

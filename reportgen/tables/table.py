@@ -1,56 +1,55 @@
-"""A CSV, TSV or Parquet file to typed columns under the names that the user asked for."""
+"""A table's cells to typed columns, under the names that the user asked for."""
 
-import codecs
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
-import pyarrow
 
-from reportgen.errors import InputError, brief, listed, suggest
-from reportgen.inputs import limits
-from reportgen.inputs.cells import read_cells
-from reportgen.inputs.text import loosely, read_text
+from reportgen.errors import InputError, listed, suggest
+from reportgen.inputs.cells import as_header
+from reportgen.inputs.text import loosely
 from reportgen.results.common import Array, record
-from reportgen.tables.dates import parse_time
 from reportgen.tables.request import Request
+from reportgen.tables.source import INDEX, Source, TableSource, open_table
+from reportgen.tables.times import parse_time
 from reportgen.tables.values import decimal_mark, one_spelling, parse_categories, parse_values
+from reportgen.tables.zones import in_zone
 
 MAX_FOOTER_ROWS = 5
+PERIOD = r"(?<!\d)(?:1[89]|20)\d\d(?!\d)|^\d\d?[/.]\d\d?[/.]\d\d$"
+FEWEST_WIDE = 5  # columns named like periods
 
 
 @record
 class Table:
-    wall: Array  # datetime64[s], as a local clock shows it
+    wall: Array  # datetime64, as a local clock shows it; or plain numbers
     offset: Array | None  # seconds ahead of UTC, if the times have a zone
     series: pd.Series
     values: pd.DataFrame  # float or categorical columns
     skipped: int  # rows that are not data: repeated headers, totals and notes
+    name: str = "the table"  # for the report, so without folders
+    notes: tuple[str, ...] = ()  # how times were read, where they could have meant something else
 
 
-def read_table(path: Path, request: Request) -> Table:
-    limits.check_file(path, limits.TABLE_BYTES, "Keep only the series and columns that you need.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
-    parquet = path.suffix.lower() in (".parquet", ".pq")
-    cells, separator = (_read_parquet(path), ",") if parquet else _read_csv(path, request)
-    wanted = dict.fromkeys((*request.time, *request.series, *request.inputs()))
-    columns = pd.DataFrame({name: cells.iloc[:, _find_column(name, list(cells.columns), path)] for name in wanted})
-    columns, skipped = (columns, 0) if parquet else _data_rows(columns, request.time)
+def read_table(given: TableSource, request: Request) -> Table:
+    source = open_table(given, request)
+    time = request.time or (INDEX,)
+    wanted = dict.fromkeys((*time, *request.series, *request.inputs()))
+    columns = pd.DataFrame({name: source.cells.iloc[:, _find_column(name, source)] for name in wanted})
+    columns, skipped = _data_rows(columns, time) if source.separator else (columns, 0)
     for name, column in columns.items():
-        if pd.api.types.infer_dtype(column) in ("mixed", "bytes", "unknown-array") and column.dtype == object:
+        if column.dtype == object and column.map(type).isin((list, tuple, set, dict, bytes, Array)).any():
             raise InputError(f"Column {name!r} holds lists, records or bytes. Choose one of plain numbers or text.")
     if columns.empty:
-        raise InputError(f"{path} has no rows of data. Check that this is the right file.")
+        raise InputError(f"There are no rows of data in {source.label}. Check that this is the right table.")
 
-    wall, offset = parse_time([columns[name] for name in request.time], request.date_order)
+    times = parse_time([columns[name] for name in time], request)
     if stray := set(request.category) - set(request.inputs()[1:]):
         raise InputError(
             f"--category names {listed(stray)}, which is not an input. Add it as --past, --future or --static."
         )
     measured = [name for name in request.inputs() if name not in request.category]
-    mark = request.decimal or decimal_mark(columns[measured], cells, separator)
+    mark = request.decimal or decimal_mark(columns[measured], source.cells, source.separator or ",")
     values = pd.DataFrame(
         {name: parse_values(columns[name], mark, request.missing) for name in measured}
         | {name: parse_categories(columns[name], request.missing) for name in request.category}
@@ -58,7 +57,10 @@ def read_table(path: Path, request: Request) -> Table:
     if values[request.target].dtype.kind != "f":
         example = listed(values[request.target].dropna()[:1])
         raise InputError(f"The target {request.target!r} holds text, such as {example}. Choose a column of numbers.")
-    return Table(wall, offset, _series(columns[list(request.series)], wall), values, skipped)
+    series = _series(columns[list(request.series)], times.wall)
+    if request.timezone:
+        times = in_zone(times, series, request.timezone)
+    return Table(times.wall, times.offset, series, values, skipped, source.name, times.notes)
 
 
 def _series(columns: pd.DataFrame, wall: Array) -> pd.Series:
@@ -75,32 +77,26 @@ def _series(columns: pd.DataFrame, wall: Array) -> pd.Series:
     return unified if repeats[0] == repeats[1] else series
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        frame = pd.read_parquet(path)
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{path} is not a readable Parquet file ({brief(error)}). Export it again.") from error
-    return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True).rename(columns=str)
-
-
-def _read_csv(path: Path, request: Request) -> tuple[pd.DataFrame, str]:
-    encoding = request.encoding
-    try:
-        text = read_text(path, encoding and codecs.lookup(encoding).name)
-    except LookupError as error:
-        raise InputError(f"{encoding!r} is not a known encoding. Give one such as cp1251 or shift_jis.") from error
-    return read_cells(path, text, [*request.time, request.target])
-
-
-def _find_column(name: str, header: Sequence[str], path: Path) -> int:
-    for spelling in (str.strip, loosely):
+def _find_column(name: str, source: Source) -> int:
+    header, label = list(source.cells.columns), source.label
+    for spelling in (str.strip, loosely, as_header):
         found = [n for n, known in enumerate(header) if spelling(known) == spelling(name)]
         if len(found) > 1:
-            raise InputError(f"{path} has {len(found)} columns named {name!r}. Rename all but one.")
+            raise InputError(f"There are {len(found)} columns named {name!r} in {label}. Rename all but one.")
         if found:
             return found[0]
-    garbled = "" if name.isascii() else " If the names look garbled, give the file's --encoding."
-    raise InputError(f"{path} has no column {name!r}. {suggest(name, filter(None, header))}{garbled}")
+    if len(periods := [known for known in header if re.search(PERIOD, known)]) >= FEWEST_WIDE:
+        raise InputError(
+            f"There is no column {name!r} in {label}, which has a column for each time, such as {periods[0]!r}. "
+            "Make it long, with one row for each series and time, as pandas.melt or a spreadsheet's Unpivot does."
+        )
+    if source.separator and len(header) == 1:
+        raise InputError(
+            f"No comma, semicolon, tab or bar divides {label} into columns. "
+            "Give its --separator, which may be the word space."
+        )
+    garbled = "" if name.isascii() or not source.separator else " If the names look garbled, give its --encoding."
+    raise InputError(f"There is no column {name!r} in {label}. {suggest(name, filter(None, header))}{garbled}")
 
 
 def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:

@@ -19,8 +19,9 @@ SPELLINGS: dict[Mark, str] = {
     "point": NUMBER.replace("G", ",").replace("D", r"\."),
     "comma": NUMBER.replace("G", r"\.").replace("D", ","),
 }
+CURRENCIES = "$€£¥"
 SAMPLED_ROWS = 2000
-MAX_CATEGORIES = 24
+MOST_NUMBERED_LABELS = 24
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
@@ -29,7 +30,7 @@ def _tidy(texts: pd.Series) -> pd.Series:
     for pattern, plain in (
         ("−", "-"),
         ("’", "'"),
-        (" ?[$€£¥%] ?", ""),
+        (f" ?[{CURRENCIES}%] ?", ""),
         (r"^\(([\d.,' ]+)\)$", r"-\1"),
         (r"^([\d.,' ]+)-$", r"-\1"),
     ):
@@ -81,7 +82,7 @@ def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.
     numbers = column.astype("float64") if column.dtype.kind in "fiub" else _parse_numbers(column, mark, missing)
     if numbers is None:
         return parse_categories(column, missing)
-    sentinels = pd.to_numeric(pd.Series([text.replace(",", ".") for text in missing], dtype=object), errors="coerce")
+    sentinels = _sentinels(missing)
     if getattr(column.dtype, "numpy_dtype", column.dtype) == "float32":
         sentinels = sentinels.astype("float32")
     if numbers.isna().mean() > 0.5 and numbers.nunique() == 1:
@@ -119,7 +120,7 @@ def _parse_numbers(column: pd.Series, mark: Mark, missing: Collection[str]) -> p
     numeric = (tidy.str.fullmatch(SPELLINGS[mark]) & ~absent).to_numpy(bool)
     words = ~numeric & ~absent.to_numpy(bool)
     # Many distinct values that start like numbers are measurements, whatever else the column holds.
-    if counts[words].sum() > counts[numeric].sum() and tidy.str.match(r"[<>+-]?\d").sum() <= MAX_CATEGORIES:
+    if counts[words].sum() > counts[numeric].sum() and tidy.str.match(r"[<>+-]?\d").sum() <= MOST_NUMBERED_LABELS:
         return None
     if words.any():
         first = int(words[codes].argmax())
@@ -129,4 +130,23 @@ def _parse_numbers(column: pd.Series, mark: Mark, missing: Collection[str]) -> p
             "with --category if its values are codes."
         )
     plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
-    return pd.Series(plain.str.replace(",", ".").astype("Float64").astype("float64").to_numpy()[codes], column.index)
+    numbers = plain.str.replace(",", ".").astype("Float64").astype("float64")
+    _refuse_mixed_units(texts[numeric & (numbers != 0) & ~numbers.isin(_sentinels(missing))], column.name)
+    return pd.Series(numbers.to_numpy()[codes], column.index)
+
+
+def _sentinels(missing: Collection[str]) -> pd.Series:
+    return pd.to_numeric(pd.Series([text.replace(",", ".") for text in missing], dtype=object), errors="coerce")
+
+
+def _refuse_mixed_units(texts: pd.Series, name: object) -> None:
+    """Signs are dropped, which is right only if all mean the same. A currency's may be left out; a percent's not."""
+    signs = texts.str.normalize("NFKC").str.replace(f"[^{CURRENCIES}%]", "", regex=True)
+    if not (signs == "%").any():
+        signs = signs[signs != ""]
+    if len(kinds := signs.drop_duplicates()) > 1:
+        first, second = texts[kinds.index[:2]]
+        raise InputError(
+            f"Column {name!r} mixes numbers such as {first!r} and {second!r}, which are in different units. "
+            "Write them all one way."
+        )

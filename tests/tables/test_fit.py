@@ -1,3 +1,4 @@
+import inspect
 import io
 import json
 import shlex
@@ -12,42 +13,68 @@ import pytest
 import reportgen
 from reportgen.backends.keras import training
 from reportgen.backends.recipe import Recipe
+from reportgen.cli import fit as command
 from reportgen.cli.main import run
 from reportgen.progress import silent
-from reportgen.tables.request import Request
+from reportgen.tables.request import make_request
 from reportgen.workflows import fit as fitting
+from reportgen.workflows.run_files import RUN_FILES
 from tests.keras_backend import tiny
+from tests.output.reading import words
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FIT = "fit shops.csv --time day --target sales --future offer --series shop --static shop "
 FIT += "--lookback 7 --horizon 2 --out run"
-REQUEST = Request(("day",), "sales", 7, 2, series=("shop",))
+OPTIONS = {"time": "day", "target": "sales", "series": "shop", "lookback": 7, "horizon": 2}
+REQUEST = make_request(**OPTIONS)
 
 
 @pytest.fixture
 def shops(folder):
     rng = np.random.default_rng(0)
     offer, shop = rng.integers(2, size=600), np.repeat(["north", "south"], 300)
-    sales = rng.normal(500 + 80 * offer + 100 * (shop == "south"), 5)
+    sales = rng.normal(500 + 80 * offer, 5) * np.where(shop == "south", 10, 1)
     pd.DataFrame(
         {"day": np.tile(pd.date_range("2023-01-01", periods=300), 2), "shop": shop, "offer": offer, "sales": sales}
     ).to_csv("shops.csv")
 
 
+@pytest.fixture
+def untrained(shops, sound, monkeypatch):
+    """Training and auditing that take no time. Gives what each audit was asked, with its files read."""
+    asked = []
+
+    def audit(model, test, *_, explain, reruns, progress):
+        asked.append({"explain": explain, "models": [path.read_bytes() for path in (model, *reruns)], **np.load(test)})
+        return sound
+
+    monkeypatch.setattr(fitting, "_train", lambda _, recipe, *__: fitting._Fitted(b"%d" % recipe.seed, b"{}", []))
+    monkeypatch.setattr(fitting, "audit", audit)
+    return asked
+
+
 def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypatch, capsys):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
-    assert run(shlex.split(f"{FIT} --steps 200 --set num_heads=1 -o run/fit.zip")) == 0
-    build = "build run/model.keras run/test.npz --train run/train.npz --history run/history.json"
-    assert run(f"{build} --config run/audit.toml -o build.zip".split()) == 0
-    assert Path("build.zip").read_bytes() == Path("run/fit.zip").read_bytes()
-    results = reportgen.read("build.zip")
-    assert 3 < results.data.accuracy.mae.value < 15
+    assert run(shlex.split(f"{FIT} --steps 200 --set num_heads=1 --set attention_stack=cross -o run/fit.zip")) == 0
+    results = reportgen.read("run/fit.zip")
+    assert 10 < results.data.accuracy.mae.value < 40  # the noise alone gives 4 in the north, and 40 in the south
     assert results.effects.drivers()[0].name == "offer"
-    assert (results.data.model.cores[0].heads, results.data.counts.series, results.provenance.period[1]) == (
+    model = results.data.model
+    assert (model.cores[0].heads, results.data.counts.series, results.provenance.period[1]) == (
         1,
         2,
         "2023-10-26 00:00",
     )
+    assert not model.repairs  # so Keras's own loader restored every weight
+    assert model.surround.shares.core > 0.8  # only it sees the offer
+    assert f"the BaseAttentive carries {model.surround.shares.core:.0%}" in words(results)
+    assert results.cross[0].layer.key_lags == (7, 6, 5, 4, 3, 2, 1)
+    assert results.selection
+    assert not results.gaps
+
+    build = "build run/model.keras run/test.npz --train run/train.npz --history run/history.json"
+    assert run(f"{build} --config run/audit.toml -o build.zip".split()) == 0
+    assert Path("build.zip").read_bytes() == Path("run/fit.zip").read_bytes()
     assert run(FIT.split()) == 2
     assert "earlier run" in capsys.readouterr().err
 
@@ -61,27 +88,67 @@ def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
 
     monkeypatch.setattr(training, "train", collapse_once)
     monkeypatch.setattr(training, "saved_bytes", lambda _: b"")
-    files = fitting.fit(Path("shops.csv"), REQUEST, {}, 10, 0, silent)
+    files = fitting.make_run("shops.csv", REQUEST, fitting.Training(), (), silent).files
     assert attempts[1].rate < attempts[0].rate
     assert json.loads(files["history.json"]) == {"loss": [2]}
     assert "collapsed" in tomllib.loads(files["audit.toml"].decode())["notes"][-1]
 
 
-def test_the_saved_sample_does_not_depend_on_the_seed(shops, monkeypatch):
-    monkeypatch.setattr(fitting, "_train", lambda *_: (b"", b"", []))
+def test_the_saved_sample_does_not_depend_on_the_seed(untrained, monkeypatch):
     monkeypatch.setattr(fitting, "SAVED_WINDOWS", {"test": 20, "training": 20})
-    first, second = (fitting.fit(Path("shops.csv"), REQUEST, {}, 10, seed, silent) for seed in (0, 1))
+    first, second = (fitting.make_run("shops.csv", REQUEST, fitting.Training(seed=n), (), silent).files for n in (0, 1))
     assert "An even sample of 20 training windows" in first["audit.toml"].decode()
     for name in ("train.npz", "test.npz"):
         np.testing.assert_equal(*(dict(np.load(io.BytesIO(files[name]))) for files in (first, second)))
 
 
+def test_a_window_to_explain_is_in_the_saved_sample(untrained, monkeypatch):
+    monkeypatch.setattr(fitting, "SAVED_WINDOWS", {"test": 3, "training": 3})
+    days = ["2023-10-20", "2023-10-21", "2023-10-22"]
+    reportgen.fit("shops.csv", **OPTIONS, explain=[f"south@{day}" for day in days])
+    rows = np.array(untrained[0]["explain"]) - 1
+    assert untrained[0]["series"][rows].tolist() == ["south"] * 3
+    np.testing.assert_array_equal(untrained[0]["time"][rows], np.array(days, "M8[s]"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--explain north@2023-02-01", "No usable window of the test period"),
+        ("--explain 2023-10-20", "Name one"),
+        ("--explain 500", "no window 500"),
+        ("--runs 18", "limit of 17"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_before_training(shops, monkeypatch, capsys, options, message):
+    monkeypatch.delattr(fitting, "_train")
+    assert run(f"{FIT} {options} -o r.json".split()) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_each_run_has_its_seed_and_its_file_until_it_is_overwritten(untrained, sound):
+    frame = pd.read_csv("shops.csv")
+    assert reportgen.fit(frame, **OPTIONS, runs=3, seed=5, out="run") is sound
+    assert untrained[0]["models"] == [b"5", b"6", b"7"]
+    assert [in_run()[f"model{ending}.keras"] for ending in ("", "-2", "-3")] == [b"5", b"6", b"7"]
+    with pytest.raises(reportgen.InputError, match="add overwrite"):
+        reportgen.fit(frame, **OPTIONS, out="run")
+    assert run(f"{FIT} --runs 2 --overwrite -o r.json".split()) == 0
+    assert in_run().keys() == {*RUN_FILES, "model-2.keras"}
+    reportgen.fit(frame, **OPTIONS, out="run", overwrite=True)
+    assert in_run().keys() == set(RUN_FILES)
+
+
+def test_the_function_has_the_options_of_the_command():
+    of_command, of_function = (inspect.signature(fit).parameters.keys() for fit in (command.fit, reportgen.fit))
+    assert of_command - of_function == {"overrides", "output", "fail_on", "verbose"}
+
+
 @pytest.fixture
-def earlier(shops, monkeypatch):
-    """An earlier run's files, and training that takes no time."""
-    monkeypatch.setattr(fitting, "_train", lambda *_: (b"new", b"{}", []))
+def earlier(untrained):
+    """An earlier run's files."""
     Path("run").mkdir()
-    for name in (*fitting.RUN_FILES, "report.html", "report.pdf", "mine.json"):
+    for name in (*RUN_FILES, "model-2.keras", "report.html", "report.pdf", "mine.json"):
         Path("run", name).write_bytes(b"earlier")
     return in_run()
 
@@ -91,20 +158,18 @@ def in_run():
 
 
 @pytest.mark.parametrize("stage", ["reportgen.workflows.fit.audit", "reportgen.output.json_keys.to_json"])
-def test_ctrl_c_after_training_leaves_the_earlier_run(earlier, sound, monkeypatch, stage):
+def test_ctrl_c_after_training_leaves_the_earlier_run(earlier, monkeypatch, stage):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting, "audit", lambda *_, **__: sound)
     monkeypatch.setattr(stage, interrupt)
     assert run(f"{FIT} --overwrite -o run/new.json".split()) == 130
     assert in_run() == earlier
 
 
-def test_the_earlier_reports_go_with_the_earlier_model(earlier, sound, monkeypatch, capsys):
-    monkeypatch.setattr(fitting, "audit", lambda *_, **__: sound)
+def test_the_earlier_reports_go_with_the_earlier_model(earlier, capsys):
     assert run(f"{FIT} --overwrite -o run/new.json".split()) == 0
-    assert in_run().keys() == {*fitting.RUN_FILES, "new.json", "mine.json"}
+    assert in_run().keys() == {*RUN_FILES, "new.json", "mine.json"}
     assert [name for name, content in in_run().items() if content == b"earlier"] == ["mine.json"]
     assert "earlier model: 'mine.json'" in capsys.readouterr().err
 

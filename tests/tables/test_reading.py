@@ -1,9 +1,16 @@
+import gzip
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reportgen import InputError
-from reportgen.tables.request import Request
+from reportgen.inputs import limits
+from reportgen.tables.dates import one_period
+from reportgen.tables.request import make_request
 from reportgen.tables.table import read_table
 
 TIMES = pd.date_range("2024-01-30 22:00", periods=60, freq="h")
@@ -19,24 +26,16 @@ CLEAN = FRAME.to_csv(index=False)
 HEADER, *ROWS = CLEAN.splitlines()
 
 
-def read(tmp_path, content, **options):
-    path = tmp_path / ("table.parquet" if isinstance(content, pd.DataFrame) else "table.csv")
-    content.to_parquet(path) if isinstance(content, pd.DataFrame) else path.write_bytes(
-        content.encode() if isinstance(content, str) else content
-    )
-    return read_table(
-        path,
-        Request(
-            **{
-                "time": ("time",),
-                "target": "load",
-                "past": ("température", "sky"),
-                "lookback": 2,
-                "horizon": 1,
-                **options,
-            }
-        ),
-    )
+def read(tmp_path, content, name="table.csv", **options):
+    if isinstance(content, pd.DataFrame):
+        content, name = content.to_parquet(), "table.parquet"
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(tmp_path / name, request(**options))
+
+
+def request(**options):
+    usual = {"time": "time", "target": "load", "past": ("température", "sky"), "lookback": 2, "horizon": 1}
+    return make_request(**usual | options)
 
 
 def timed(**formats):
@@ -64,6 +63,8 @@ VARIANTS = {
     "digits": timed(time="%Y%m%d%H"),
     "epoch": FRAME.assign(time=TIMES.as_unit("s").astype(int)).to_csv(index=False),
     "zone": timed(time="%Y-%m-%dT%H:%M:%S+01:00"),
+    "row-names": FRAME.set_axis(np.arange(7, 67).astype(str)).to_csv(index_label=False, quoting=2),
+    "commented-header": f"# by hand\n# {CLEAN}",
     "parquet": FRAME,
     "parquet-index-with-zone": FRAME.set_index("time").tz_localize("Asia/Seoul"),
 }
@@ -84,6 +85,7 @@ def test_a_variant_gives_the_clean_result(tmp_path, content):
     [
         {"date": "%d/%m/%Y", "hr": "%H"},
         {"clock": "%H:%M", "date": "%Y-%m-%d"},
+        {"YEAR": "%Y", "DOY": "%j", "HR": "%H"},
         {"day": "%d", "month": "%b", "year": "%Y", "hour": "%H"},
     ],
 )
@@ -112,6 +114,10 @@ def test_time_in_several_columns(tmp_path, formats):
             {"missing": ("err",)},
             ("2024-02-01", 1),
         ),
+        ("time,load\n45323,1\n45324,2", "--time-format excel or", {"time_format": "excel"}, ("2024-02-01", 1)),
+        ("time,load\n240201,1\n240202,2", "--time-format", {"time_format": "%y%m%d"}, ("2024-02-01", 1)),
+        ("# ---\n# time  load\n 2024-02-01  1 \n 2024-02-02 12", "--separator", {"separator": "space"}, ("2024-02", 1)),
+        ("time~load\n2024-02-01~1\n2024-02-02~2", "--separator", {"separator": "~"}, ("2024-02-01", 1)),
     ],
 )
 def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(tmp_path, content, message, option, first):
@@ -164,6 +170,7 @@ def dated(dates, pattern):
     [
         ("2005", "MS", "%d-%b-%y"),
         ("1960", "MS", "%b-%y"),
+        ("1920", "2MS", "%d-%b-%y"),
         ("1962", "D", "%m/%d/%y"),
         ("2015-01-05", "W-MON", "%G-W%V"),
         ("2005", "MS", "%YM%m"),
@@ -196,8 +203,23 @@ def test_quirks_of_published_tables(tmp_path, content, time, expected):
         ('time,load,x\n2020-01-01,1,"\n2020-01-02,1,a\n2020-01-03,1,"', {}, "lone quote"),
         ("time,load,x\n" + "".join(f"2020-01-01,1,{n} km/h\n" for n in range(30)), {"past": ("x",)}, "holds numbers"),
         ("time,load,x\n2020-01-01,1,1\n2020-01-02,1,\n2020-01-03,1,", {"past": ("x",)}, "Write 0"),
+        ("time,load\n2020-01-01,7.55%\n2020-01-02,0.0755", {}, "'7.55%' and '0.0755', which are in different units"),
+        ("time,load\n2020-01-01,$7\n2020-01-02,7\n2020-01-03,€7", {}, "different units"),
+        ("time,load\n1,5,62\n2,3,95", {}, "more cells"),
+        ("year,doy,load\n2021,365,1\n2021,366,1", {"time": ("year", "doy")}, "366"),
+        ("time,load\n202401,1\n202452,1", {}, "--time-format"),
+        ("time,load\n2020-01-01,1", {"time_format": "%d.%m.%Y"}, "row 2 of 'time' is not written as"),
+        ("time,load\n2020-01-01,1", {"time_format": "%Y %Q"}, "not valid"),
+        ("time,load\n2020-01-01,1", {"time_format": "YYYY-MM-DD"}, "has no year"),
+        ("time,load\n2020-01-01,1", {"separator": "::"}, "cannot be the --separator"),
+        ("time,load\n2020-01-01,1", {"encoding": "base64"}, "not a known encoding"),
+        ("time,load\n0,1\n1,1", {"timezone": "UTC"}, "plain numbers"),
+        ("name,1960,1961,1962,1963,1964\nA,1,2,3,4,5", {}, "such as '1960'. Make it long"),
+        (dated(pd.date_range("1900", periods=110, freq="YS"), "%d %b %y"), {}, "a century or more"),
+        ("time,load", {"name": "t.csv.gz"}, "cannot be read as a .gz file"),
+        ("time,load", {"name": "t.xlsx"}, "cannot be read as a .xlsx file"),
     ],
-    ids=range(6),
+    ids=range(21),
 )
 def test_what_would_be_misread_is_refused(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
@@ -216,3 +238,60 @@ def test_parquet_types(tmp_path):
     np.testing.assert_equal(table.values["load"].to_numpy(), [np.nan, 1])
     with pytest.raises(InputError, match="lists, records or bytes"):
         read(tmp_path, frame, past=("nested",))
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zip"])
+def test_compressed_files(tmp_path, ending):
+    FRAME.to_csv(path := tmp_path / f"table.csv.{ending}", sep=";", encoding="cp1252")
+    check(read_table(path, request()))
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(file := io.BytesIO()) as book:
+        for name, frame in sheets.items():
+            frame.to_excel(book, sheet_name=name, index=False, startrow=2, startcol=1)
+            book.sheets[name]["A1"] = "Report, final"
+    return file.getvalue()
+
+
+def test_workbooks(tmp_path):
+    check(read(tmp_path, workbook(about=FRAME[["sky"]], data=FRAME), "t.xlsx"))
+    two = workbook(old=FRAME[:5], new=FRAME)
+    check(read(tmp_path, two, "t.xlsx", sheet="new"))
+    with pytest.raises(InputError, match="--sheet: 'old', 'new'"):
+        read(tmp_path, two, "t.xlsx")
+
+
+def test_the_limit_holds_once_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10_000)
+    for name, content in {"t.csv.gz": gzip.compress(9 * CLEAN.encode()), "t.xlsx": workbook(data=FRAME)}.items():
+        with pytest.raises(InputError, match=r"Unpacked.*past the limit"):
+            read(tmp_path, content, name)
+
+
+@pytest.mark.parametrize("decimals", [4, 10])
+def test_serial_dates(tmp_path, decimals):
+    serials = np.round(45321 + (22 + np.arange(60)) / 24, decimals)  # 45292 is 1 January 2024
+    check(read(tmp_path, FRAME.assign(Date=serials).to_csv(sep=";", decimal=","), time="Date"))
+
+
+def test_a_format_spans_the_columns_and_keeps_the_zone(tmp_path):
+    content = timed(day="%j of %Y", clock="%Hh%M +0530")
+    table = read(tmp_path, content, time=("day", "clock"), time_format="%j of %Y %Hh%M %z")
+    check(table)
+    assert set(table.offset) == {19_800}
+
+
+@given(st.integers(1930, 2020), st.integers(1, 90))
+def test_two_digit_years_make_one_unbroken_period(first, span):
+    dates = pd.Series(pd.date_range(str(first), periods=span, freq="YS"))
+    found = one_period(pd.to_datetime(dates.dt.strftime("%y"), format="%y")).dt.year
+    assert found.tolist() == list(range(found[0], found[0] + span))
+    assert found[0] % 100 == first % 100
+    assert -99 < found.max() - pd.Timestamp.now().year <= 1
+
+
+def test_percents_and_currencies_that_agree_are_read(tmp_path):
+    content = "time,load,x\n2020-01-01,7.5%,$3\n2020-01-02,0,4\n2020-01-03,-99,5"
+    values = read(tmp_path, content, past="x", missing=-99).values
+    np.testing.assert_equal(values.to_numpy(), [[7.5, 3], [0, 4], [np.nan, 5]])

@@ -4,11 +4,14 @@ Keras's `fit` spends longer tracing an optimiser over hundreds of small tensors 
 Here the model is traced once over one flat vector of weights, which Keras's Adam then updates.
 """
 
+import inspect
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -16,15 +19,21 @@ import numpy as np
 from reportgen.backends.keras.runtime import BaseAttentive, keras, tf
 from reportgen.backends.keras.session import Graph
 from reportgen.backends.keras.structure import part, walk
+from reportgen.backends.keras.surround import surrounded, without_floor
 from reportgen.backends.keras.taps import restored
 from reportgen.backends.recipe import Recipe
-from reportgen.errors import InputError, brief
+from reportgen.errors import InputError, brief, suggest
 from reportgen.progress import Progress
 from reportgen.results.common import STREAMS, Array, Inputs, record
 
 Batch = tuple[Inputs, Array]  # with the target, (windows, horizon, 1)
 
 COLLAPSED = 0.01  # variation of the forecasts, as a share of the target's
+FIXED_ARGUMENTS = {
+    *(f"{stream}{infix}_dim" for stream in STREAMS for infix in ("", "_input")),
+    *("output_dim", "forecast_horizon"),
+}
+OLDER_NAMES = {"attention_levels": "attention_stack", "max_window_size": "lookback_window"}
 
 
 @record
@@ -46,9 +55,11 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
     """`take` gives the training windows with the given indices, out of `count`."""
     progress("Training", 0)
     keras.utils.set_random_seed(recipe.seed)
-    model = _build(recipe.arguments, validation)
-    steps = _Steps(model, validation, recipe)
-    weights = keras.Variable(np.concatenate([variable.numpy().ravel() for variable in model.trainable_variables]))
+    core = _build(recipe.arguments, validation)
+    _start_quantiles(core, apart=recipe.surround)
+    model = surrounded(core, validation[0], recipe.floor) if recipe.surround else core
+    steps = _Steps(without_floor(model) if recipe.surround else model, core.spec.quantiles, validation, recipe)
+    weights = keras.Variable(steps.first_weights)
     rate: Any = recipe.rate
     if recipe.warm_up:
         warm_up = min(recipe.warm_up, recipe.steps // 2)
@@ -57,7 +68,13 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
         )
     optimizer = keras.optimizers.Adam(rate, global_clipnorm=recipe.clip_norm)
     optimizer.build([weights])
-    update = tf.function(lambda gradient: optimizer.apply([gradient]), autograph=False)
+    decay = recipe.weight_decay * steps.decaying(core)
+
+    @tf.function(autograph=False)  # type: ignore[untyped-decorator]
+    def update(gradient: Any) -> None:
+        if recipe.weight_decay:  # as in AdamW, which cannot spare a part of one vector
+            weights.assign_sub(optimizer.learning_rate * decay * weights)
+        optimizer.apply([gradient])
 
     history: dict[str, list[float]] = {key: [] for key in ("step", "loss", "mae", "val_loss", "val_mae")}
     best: _Checkpoint | None = None
@@ -90,16 +107,38 @@ def saved_bytes(model: Any) -> bytes:
 def _build(arguments: Mapping[str, Any], sample: Batch) -> Any:
     inputs, target = sample
     widths = {f"{stream}_dim": inputs[stream].shape[-1] for stream in STREAMS}
+    arguments = _loadable(arguments)
     try:
         with warnings.catch_warnings(action="ignore"):
             model = BaseAttentive(**widths, forecast_horizon=target.shape[1], **arguments)
             model([inputs[stream][:2] for stream in STREAMS])
     except Exception as error:
         raise InputError(f"BaseAttentive does not run with these arguments: {brief(error)}. Correct them.") from error
-    # Each quantile is one shared number times a random weight. With mixed signs, training settles with some reversed.
-    for head in part(model, "quantile_distribution_head.output_layers") or ():
-        head.kernel.assign(np.ones(head.kernel.shape, "f4"))
     return model
+
+
+def _loadable(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The same arguments, in the forms that the library can also read back from a file."""
+    known = inspect.signature(BaseAttentive.__init__).parameters.keys() - FIXED_ARGUMENTS - {"self", "kwargs"}
+    for name in given.keys() - known:
+        remedy = "The table fixes it." if name in FIXED_ARGUMENTS else suggest(str(name), known)
+        raise InputError(f"The BaseAttentive argument {name!r} cannot be set. {remedy}")
+    arguments = {OLDER_NAMES.get(name, name): value for name, value in given.items()}
+    if isinstance(stack := arguments.get("attention_stack"), str):
+        whole = stack.strip().lower() in ("all", "default", "full")
+        arguments["attention_stack"] = None if whole else re.findall(r"[^\s,+|]+", stack)
+    if isinstance(units := arguments.get("lstm_units"), list | tuple) and units:
+        arguments["lstm_units"] = units[0]  # the library uses no other
+    return arguments
+
+
+def _start_quantiles(core: Any, *, apart: bool) -> None:
+    """Each is one shared number times a random weight. With mixed signs, training settles with some reversed."""
+    heads = part(core, "quantile_distribution_head.output_layers") or ()
+    for head, level in zip(heads, core.spec.quantiles, strict=False):
+        head.kernel.assign(np.ones(head.kernel.shape, "f4"))
+        if apart and 0 < level < 1:  # the surround damps the core, so its biases would take too long to part
+            head.bias.assign(np.full(head.bias.shape, NormalDist().inv_cdf(level), "f4"))
 
 
 def _shuffled(count: int, recipe: Recipe) -> Iterator[Array]:
@@ -112,9 +151,11 @@ def _shuffled(count: int, recipe: Recipe) -> Iterator[Array]:
 class _Steps:
     """The traced training and validation steps, and the model's other state: random seeds and batch statistics."""
 
-    def __init__(self, model: Any, sample: Batch, recipe: Recipe) -> None:
+    def __init__(self, model: Any, quantiles: tuple[float, ...], sample: Batch, recipe: Recipe) -> None:
         batch = recipe.batch
         self.model, self.batch, self.loss = model, batch, tf.abs if recipe.loss == "mae" else tf.square
+        self.levels, self.floor = np.array(quantiles, "f4"), recipe.floor
+        self.first_weights = np.concatenate([variable.numpy().ravel() for variable in model.trainable_variables])
         self.sizes = [int(np.prod(variable.shape)) for variable in model.trainable_variables]
         others = model.non_trainable_variables
         values = [variable.numpy() for variable in others]
@@ -136,9 +177,8 @@ class _Steps:
                 forecast, after = model.stateless_call(trainable, state, inputs, training=True)
                 changing = [n for n, tensor in enumerate(after) if tensor is not state[n]]
                 # With no dropout and no batch statistics, training and inference are the same graph.
-                self.forecast = (
-                    model.stateless_call(trainable, state, inputs, training=False)[0] if changing else forecast
-                )
+                plain = model.stateless_call(trainable, state, inputs, training=False)[0] if changing else forecast
+            self.forecast = plain if self.floor is None else tf.maximum(plain, self.floor)
             self.scores, self.plain_scores = self._scores(forecast), self._scores(self.forecast)
             gradient = tf.gradients(self.scores[0], self.flat, unconnected_gradients="zero")[0]
             self.gradient = tf.convert_to_tensor(gradient)
@@ -148,9 +188,18 @@ class _Steps:
         self.graph = Graph(build, parallel_ops=True)
         self.state: dict[str, Array] = {}
 
+    def decaying(self, core: Any) -> Array:
+        """1 for the weights of the core's matrices, and 0 for its biases, its norms and the surround."""
+        matrices = {
+            id(variable) for variable in core.trainable_variables if variable.ndim > 1 and variable.shape != (1, 1)
+        }
+        return np.repeat([id(variable) in matrices for variable in self.model.trainable_variables], self.sizes).astype(
+            "f4"
+        )
+
     def _scores(self, forecast: Any) -> tuple[Any, Any]:
         """The loss and the MAE."""
-        levels = np.array(self.model.spec.quantiles, "f4")
+        levels = self.levels
         errors = self.target - tf.reshape(forecast, (*self.target.shape[:2], -1))
         losses = tf.maximum(levels * errors, (levels - 1) * errors) if len(levels) else self.loss(errors)
         middle = int(np.abs(levels - 0.5).argmin()) if len(levels) else 0
