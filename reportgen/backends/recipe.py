@@ -46,7 +46,7 @@ def for_table(overrides: Mapping[str, Any], steps: int, seed: int, floor: float 
         rate=2e-3,
         validate_every=max(1, min(100, steps // 5)),
         seed=seed,
-        weight_decay=1.0,
+        weight_decay=0.3,
         surround=True,
         floor=floor,
     )

@@ -25,7 +25,7 @@ def parse_dates(texts: pd.Series, order: str | None, name: str) -> pd.Series:
     if (periods := texts.str.upper().str.extract(r"^(\d{4})[- ]?([QMW])(\d\d?)$")).notna().all(axis=None):
         return _from_periods(periods[0], periods[1][0], periods[2].astype(int))
     if (
-        texts.str.match(r"\d{4}-\d\d").all()
+        texts.str.fullmatch(r"(\d{4}-\d\d(-\d\d?)?|\d{8})([T ][\d:.]+)?").all()
         and (iso := pd.to_datetime(texts, format="ISO8601", errors="coerce")).notna().all()
     ):
         return iso

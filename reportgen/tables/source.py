@@ -76,7 +76,7 @@ def _flat(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
             raise InputError("The index is not the time. Name the time's column, or pass time='index' to count rows.")
         levels[INDEX] = times[0]
     columns = {name: frame.index.get_level_values(n).array for name, n in levels.items()}
-    return frame.reset_index(drop=True).assign(**columns)
+    return pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns)], axis=1)
 
 
 def _text(path: Path, encoding: str | None) -> str:

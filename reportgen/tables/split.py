@@ -20,7 +20,7 @@ def find_cuts(moments: Array, clock: Clock, request: Request) -> Array:
     if request.test_from is None:
         return moments[(np.array(CUTS) * len(moments)).astype(int)]
     first = int(np.searchsorted(clock.times(moments), _read(request.test_from.strip(), clock, request.timezone)))
-    if not 0 < first < len(moments):
+    if not 1 < first < len(moments):
         start, end = spell(moments[[0, -1]], clock, request.timezone)
         raise InputError(
             f"The table runs from {start} to {end}, so the test cannot begin at {request.test_from}. "
@@ -45,13 +45,14 @@ def _read(text: str, clock: Clock, zone: str | None) -> np.datetime64 | float:
         if clock.unit == "number":
             return float(text)
         first_day = {4: "-01-01", 7: "-01"}[len(text)] if re.fullmatch(r"\d{4}(-\d\d)?", text) else ""
-        moment = pd.Timestamp(datetime.datetime.fromisoformat(text.upper() + first_day))
+        written = datetime.datetime.fromisoformat(text.upper() + first_day)
     except ValueError as error:
         form = (
             "a number, as the table's times are counted" if clock.unit == "number" else "2024-01-31 or 2024-01-31T09:00"
         )
         raise InputError(f"The test cannot begin at {text[:40]!r}. Write --test-from like {form}.") from error
-    if clock.utc and moment.tz is None:
+    moment = pd.Timestamp(written)
+    if clock.utc and moment.tz is None and written.year < datetime.MAXYEAR:
         moment = moment.tz_localize(zone or "UTC", ambiguous=True, nonexistent="shift_forward")
     if moment.tz is not None and (clock.utc or zone):
         moment = moment.tz_convert("UTC" if clock.utc else zone)

@@ -103,8 +103,8 @@ def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame
     """Without empty rows, comments, a row of units, repeated headers, and totals or notes at the end."""
     columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
     columns = columns[(columns != "").any(axis=1)]
-    if columns.empty:
-        return columns, 0
+    if not any(columns[name].str.contains(r"\d").any() for name in time):
+        return columns, 0  # no row looks like data, which the reader of times will say
     stamp = columns[time[0]]
     other = (stamp.str.lower() == time[0].lower()) | stamp.str.startswith("#")
     other.iloc[0] |= not columns.iloc[0].str.match(r"\W?\d").any() and not re.search(r"\d", stamp.iloc[0])  # units

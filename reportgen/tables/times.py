@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,11 @@ from reportgen.tables.request import Request
 FORMS = "Write times like 2024-01-31 09:00, or give their --time-format, such as '%d.%m.%Y %H:%M', steps or excel."
 PARTS = {"year": ("y",), "month": ("mo", "mn"), "day": ("d",), "hour": ("h",), "minute": ("mi",), "second": ("s",)}
 DAY_OF_YEAR = r"doy|day ?of ?(the )?year|[yj] ?day|julian.*"
-ZONE = r"(?i)(?P<time>.*\d:\d\d[\d:.,]*(?: ?[ap]m)?) ?"
+ZONE = r"(?i)(?P<time>.*\d:\d\d[\d:.,]*(?: ?[ap]m)?|[\d-]{8,10}[T ]\d+) ?"
 ZONE += r"(?:z|utc|gmt|(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>\d\d)?)$"
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
 MOMENT = "M8[us]"
+FIRST_DATE = np.datetime64("1000", "us")  # that an audit takes
 EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
 SERIALS = (10_000, 100_000)  # Excel's numbers for 1927 to 2173
 EPOCH_SECONDS = (1e8, 1e10)  # 1973 to 2286
@@ -105,7 +107,10 @@ def _add_clocks(wall: Array, clocks: list[pd.Series]) -> Array:
     if len(clocks) > 3:
         raise InputError("There are too many --time columns. After the date come at most hour, minute and second.")
     for clock, unit in zip(clocks, (3600, 60, 1), strict=False):
-        seconds = each(_text(clock), lambda texts, unit=unit: clock_seconds(texts, unit))  # type: ignore[misc]
+        if clock.dtype.kind == "m":
+            seconds = clock.dt.total_seconds().to_numpy("f8")
+        else:
+            seconds = each(_text(clock), partial(clock_seconds, unit=unit))
         _require(clock, ~np.isnan(seconds), "a time of day. Write it like 9 or 09:30, or give the --time-format.")
         wall = wall + np.round(1e6 * seconds).astype("m8[us]")
     return wall
@@ -161,6 +166,8 @@ def _from_numbers(texts: pd.Series, numbers: Array, form: str | None) -> Times |
         return bool(low <= numbers.min() and numbers.max() < high)
 
     if form not in ("steps", "excel"):
+        if within(*YEARS):
+            _require(texts, ~texts.str.fullmatch(r"\d+[.,]\d").to_numpy(bool), f"clearly a month. {FORMS}")
         if within(*YEARS) or texts.str.match(r"0\d").any():
             return None
         if numbers.min() < SERIALS[0]:
@@ -202,5 +209,5 @@ def _from_text(column: pd.Series, order: str | None) -> Times:
         hours, minutes = (found[part].fillna("0").astype(int).to_numpy() for part in ("hours", "minutes"))
         texts, offset = found["time"], np.where(found["sign"].fillna("+") == "-", -60, 60) * (60 * hours + minutes)
     wall = each(texts, lambda distinct: parse_dates(distinct, order, str(column.name))).astype(MOMENT)
-    _require(column, ~np.isnat(wall), f"a date{'' if np.isnat(wall).all() else ' like the others'}. {FORMS}")
+    _require(column, wall > FIRST_DATE, f"a date{'' if np.isnat(wall).all() else ' like the others'}. {FORMS}")
     return Times(wall, offset, () if re.search(r"\d{4}", texts.iloc[0]) else _century(wall))

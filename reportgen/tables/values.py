@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
+from reportgen.inputs import limits
 
 Mark = Literal["point", "comma"]
 
@@ -90,7 +91,13 @@ def parse_values(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.
             f"Column {column.name!r} is mostly empty and has one value, so filling its gaps would make it constant. "
             "Write 0 in the empty cells, or name it with --category."
         )
-    return numbers.mask(numbers.isin(sentinels.astype("float64")) | np.isinf(numbers))
+    numbers = numbers.mask(numbers.isin(sentinels.astype("float64")) | np.isinf(numbers))
+    if (huge := numbers.abs() > limits.REAL_VALUE).any():
+        raise InputError(
+            f"Column {column.name!r} has {numbers[huge].iloc[0]:} in row {huge.idxmax() + 1}, too large to compute "
+            "with. Name it with --missing if it marks a gap, or choose another unit."
+        )
+    return numbers
 
 
 def parse_categories(column: pd.Series, missing: Collection[str]) -> pd.Series:

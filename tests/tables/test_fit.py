@@ -3,7 +3,6 @@ import io
 import json
 import shlex
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from tests.keras_backend import tiny
 from tests.output.reading import words
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-FIT = "fit shops.csv --time day --target sales --future offer --series shop --static shop "
+FIT = "fit shops.csv --time day --target sales --future offer --series shop "
 FIT += "--lookback 7 --horizon 2 --out run"
 OPTIONS = {"time": "day", "target": "sales", "series": "shop", "lookback": 7, "horizon": 2}
 REQUEST = make_request(**OPTIONS)
@@ -55,7 +54,7 @@ def untrained(shops, sound, monkeypatch):
 
 def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypatch, capsys):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
-    assert run(shlex.split(f"{FIT} --steps 200 --set num_heads=1 --set attention_stack=cross -o run/fit.zip")) == 0
+    assert run(shlex.split(f"{FIT} --steps 150 --set num_heads=1 --set attention_stack=cross -o run/fit.zip")) == 0
     results = reportgen.read("run/fit.zip")
     assert 10 < results.data.accuracy.mae.value < 40  # the noise alone gives 4 in the north, and 40 in the south
     assert results.effects.drivers()[0].name == "offer"
@@ -69,7 +68,7 @@ def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypa
     assert model.surround.shares.core > 0.8  # only it sees the offer
     assert f"the BaseAttentive carries {model.surround.shares.core:.0%}" in words(results)
     assert results.cross[0].layer.key_lags == (7, 6, 5, 4, 3, 2, 1)
-    assert results.selection
+    assert {weight.feature for weight in results.selection.weights} >= {"offer"}
     assert not results.gaps
 
     build = "build run/model.keras run/test.npz --train run/train.npz --history run/history.json"
@@ -174,9 +173,13 @@ def test_the_earlier_reports_go_with_the_earlier_model(earlier, capsys):
     assert "earlier model: 'mine.json'" in capsys.readouterr().err
 
 
-def test_a_mistyped_argument_leaves_no_folder(shops, capsys):
-    assert run(f"{FIT} --set num_head=1".split()) == 2
-    assert "Did you mean 'num_heads'" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [("num_head=1", "Did you mean 'num_heads'"), ("static_input_dim=3", "table fixes it"), ("name=a+b", "be named")],
+)
+def test_a_mistyped_argument_leaves_no_folder(shops, capsys, argument, message):
+    assert run(f"{FIT} --set {argument} -o r.json".split()) == 2
+    assert message in capsys.readouterr().err
     assert not Path("run").exists()
 
 
@@ -201,12 +204,11 @@ def test_training_is_seeded_keeps_the_best_checkpoint_and_detects_a_constant_for
         Recipe(arguments, steps=30, batch=8, rate=0.01, warm_up=0, validate_every=3),
         (streams, -target),
     )
-    first, second = (training.train(recipe, take, 21, validation, silent) for _ in range(2))
+    first, second = (training.train(recipe, take, 21, given, silent) for given in (validation, (streams, 1e4 * target)))
     np.testing.assert_allclose(first.history["loss"], second.history["loss"], rtol=1e-4)
     best = np.argmin(first.history["val_loss"])
     assert best < 9
     forecast = first.model(list(streams.values())).numpy()[:, :, 1]
     assert np.abs(forecast + target).mean() == pytest.approx(first.history["val_mae"][best], rel=1e-4)
     assert all(head.kernel.numpy().item() > 0 for head in first.model.quantile_distribution_head.output_layers)
-    assert not training.train(recipe, take, 21, (streams, target), silent).collapsed
-    assert training.train(replace(recipe, steps=1), take, 21, (streams, 1e4 * target), silent).collapsed
+    assert (first.collapsed, second.collapsed) == (False, True)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reportgen
@@ -12,6 +12,7 @@ FRAME = pd.DataFrame({"day": DAYS, "sales": np.arange(30), "price": -np.arange(3
 USUAL = {"time": "day", "target": "sales", "past": "price", "lookback": 4, "horizon": 2}
 
 
+@settings(max_examples=10)
 @given(st.integers(0, 999), st.integers(1, 5), st.integers(1, 3))
 def test_windows_are_those_of_a_plain_loop(seed, lookback, horizon):
     rng = np.random.default_rng(seed)

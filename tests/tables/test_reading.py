@@ -63,6 +63,8 @@ VARIANTS = {
     "digits": timed(time="%Y%m%d%H"),
     "epoch": FRAME.assign(time=TIMES.as_unit("s").astype(int)).to_csv(index=False),
     "zone": timed(time="%Y-%m-%dT%H:%M:%S+01:00"),
+    "compact-with-zone": timed(time="%Y%m%dT%H%M%SZ"),
+    "hour-with-zone": timed(time="%Y-%m-%dT%H+01"),
     "row-names": FRAME.set_axis(np.arange(7, 67).astype(str)).to_csv(index_label=False, quoting=2),
     "commented-header": f"# by hand\n# {CLEAN}",
     "parquet": FRAME,
@@ -218,8 +220,11 @@ def test_quirks_of_published_tables(tmp_path, content, time, expected):
         (dated(pd.date_range("1900", periods=110, freq="YS"), "%d %b %y"), {}, "a century or more"),
         ("time,load", {"name": "t.csv.gz"}, "cannot be read as a .gz file"),
         ("time,load", {"name": "t.xlsx"}, "cannot be read as a .xlsx file"),
+        ("time,load\n1990.09,1\n1990.1,1", {}, "'1990.1' .* not clearly a month"),
+        ("time,load\nA,1\nB,1", {}, "'A' in row 2 of 'time' is not a date"),
+        ("time,load\n2020-01-01,1\n2020-01-02,9.96921e36", {}, "too large .*--missing"),
     ],
-    ids=range(21),
+    ids=range(24),
 )
 def test_what_would_be_misread_is_refused(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):

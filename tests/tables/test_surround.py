@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from reportgen.backends.keras.loader import adopt
-from reportgen.backends.keras.surround import CORE_GAIN, LEAST_VARIANCE, SUM, read_surround, surrounded
+from reportgen.backends.keras.surround import (
+    CORE_GAIN,
+    LEAST_VARIANCE,
+    SUM,
+    read_surround,
+    start_from_last_value,
+    surrounded,
+)
 from reportgen.inputs.windows import read_windows
 from reportgen.results.config import Config
 from tests.keras_backend import tiny
@@ -20,7 +27,7 @@ def test_the_parts_and_their_shares_are_those_of_a_plain_calculation():
     streams = tiny.data(static=0, future=0, count=40)
     core = tiny.unbuilt(streams, quantiles=[0.2, 0.8], use_vsn=False)
     core(list(streams.values()))
-    model = tiny.shake(surrounded(core, streams, FLOOR))
+    model = tiny.shake(surrounded(core, streams, FLOOR, "whole"))
 
     past = streams["dynamic"][:, :, 0]
     level = past.mean(axis=1, keepdims=True)
@@ -34,6 +41,9 @@ def test_the_parts_and_their_shares_are_those_of_a_plain_calculation():
     slopes = [np.polyfit(total.ravel(), part.ravel(), 1)[0] for part in parts]
     assert [found.shares.level, found.shares.linear, found.shares.core] == pytest.approx(slopes, abs=1e-3)
     assert 0 < found.floored == pytest.approx(np.mean(total < FLOOR), abs=1e-3)
+
+    start_from_last_value(model, past, (level + 0.6 * (past[:, -1:] - level) + [[-1, 0, 1]])[:, :, None])
+    np.testing.assert_allclose(model.get_layer("linear_map").kernel, np.outer(np.eye(6)[-1], [0.6] * 3), atol=1e-5)
 
     # A model that does more with the parts is not described by them.
     assert read(tiny.keras.Model(model.input, 2 * model.get_layer(SUM).output), streams) is None

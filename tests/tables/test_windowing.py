@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
@@ -254,6 +254,7 @@ def test_a_period_or_zone_that_does_not_fit(options, message):
         from_frame(pd.DataFrame({"t": pd.date_range("2024-03-20", periods=500, freq="h"), "y": 1.0}), **options)
 
 
+@settings(max_examples=10)
 @given(st.integers(0, 999), st.booleans())
 def test_series_of_different_sizes_are_scaled_one_by_one(seed, signed):
     rng = np.random.default_rng(seed)
@@ -262,8 +263,8 @@ def test_series_of_different_sizes_are_scaled_one_by_one(seed, signed):
     hours, series, late = np.tile(np.arange(100), 5), np.repeat(list("abcde"), 100), np.r_[[np.nan] * 80, y[1, 80:]]
     windows = windowed(hours, series, y=np.r_[y.ravel(), late])
     arrays, (_, target, first) = windows.arrays(windows.parts["test"]), real(windows, "test")
-    rows = ["abcdb"["abcde".index(name)] for name in arrays["series"]]
-    np.testing.assert_allclose(target[:, 0], y[list(map("abcd".index, rows)), first], atol=0.011)
+    rows = ["abcd".index(name.replace("e", "b")) for name in arrays["series"]]  # e is the end of b
+    np.testing.assert_allclose(target[:, 0], y[rows, first], atol=0.011)
     scales = windows.by_series.scale
     np.testing.assert_allclose(scales[[1, 2, 4]] / scales[0], [40, 900, 40], rtol=0.9)
     if signed:

@@ -14,7 +14,7 @@ from reportgen.backends.keras.signature import Signature
 from reportgen.backends.keras.structure import walk
 from reportgen.backends.keras.taps import restored
 from reportgen.inputs.windows import Windows
-from reportgen.results.common import STREAMS, Inputs
+from reportgen.results.common import STREAMS, Array, Inputs
 from reportgen.results.surround import Shares, Surround
 
 PARTS = ("level_part", "linear_part", "core_part")
@@ -26,7 +26,7 @@ MEASURED_WINDOWS = 256
 MEASURED_VALUES = 2**17  # of the inputs, in one call
 
 
-def surrounded(core: Any, sample: Inputs, floor: float | None) -> Any:
+def surrounded(core: Any, sample: Inputs, floor: float | None, name: str) -> Any:
     """`core` has been called. The first past input is the target's own, and `floor` is the lowest forecast."""
     layers, ops = keras.layers, keras.ops
     inputs = [keras.Input(sample[stream].shape[1:], name=stream) for stream in STREAMS]
@@ -47,7 +47,17 @@ def surrounded(core: Any, sample: Inputs, floor: float | None) -> Any:
         layers.Rescaling(CORE_GAIN, name=PARTS[2])(own * layers.Reshape((1, *one_step))(spread)),
     ]
     forecast = layers.Add(name=SUM)(parts)
-    return keras.Model(inputs, forecast if floor is None else ops.maximum(forecast, floor), name="forecaster")
+    return keras.Model(inputs, forecast if floor is None else ops.maximum(forecast, floor), name=name)
+
+
+def start_from_last_value(model: Any, past: Array, target: Array) -> None:
+    """As far as the target's `past`, (windows, steps), persists. A price does, and would be slow to learn it."""
+    level = past.mean(axis=1, keepdims=True, dtype="f8")
+    persistence = np.linalg.lstsq(past[:, -1:] - level, target.mean(axis=(1, 2)) - level[:, 0], rcond=None)[0].item()
+    kernel = model.get_layer("linear_map").kernel
+    weights = np.zeros(kernel.shape, "f4")
+    weights[-1] = np.clip(persistence, 0, 1)
+    kernel.assign(weights)
 
 
 def without_floor(model: Any) -> Any:

@@ -19,7 +19,7 @@ import numpy as np
 from reportgen.backends.keras.runtime import BaseAttentive, keras, tf
 from reportgen.backends.keras.session import Graph
 from reportgen.backends.keras.structure import part, walk
-from reportgen.backends.keras.surround import surrounded, without_floor
+from reportgen.backends.keras.surround import start_from_last_value, surrounded, without_floor
 from reportgen.backends.keras.taps import restored
 from reportgen.backends.recipe import Recipe
 from reportgen.errors import InputError, brief, suggest
@@ -29,6 +29,7 @@ from reportgen.results.common import STREAMS, Array, Inputs, record
 Batch = tuple[Inputs, Array]  # with the target, (windows, horizon, 1)
 
 COLLAPSED = 0.01  # variation of the forecasts, as a share of the target's
+FIRST_WINDOWS = 512  # that set the surround's first weights
 FIXED_ARGUMENTS = {
     *(f"{stream}{infix}_dim" for stream in STREAMS for infix in ("", "_input")),
     *("output_dim", "forecast_horizon"),
@@ -55,9 +56,10 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
     """`take` gives the training windows with the given indices, out of `count`."""
     progress("Training", 0)
     keras.utils.set_random_seed(recipe.seed)
-    core = _build(recipe.arguments, validation)
-    _start_quantiles(core, apart=recipe.surround)
-    model = surrounded(core, validation[0], recipe.floor) if recipe.surround else core
+    core, model = _assemble(recipe, validation)
+    if recipe.surround:
+        inputs, target = take(np.random.default_rng(0).permutation(count)[:FIRST_WINDOWS])
+        start_from_last_value(model, inputs["dynamic"][:, :, 0], target)
     steps = _Steps(without_floor(model) if recipe.surround else model, core.spec.quantiles, validation, recipe)
     weights = keras.Variable(steps.first_weights)
     rate: Any = recipe.rate
@@ -104,6 +106,16 @@ def saved_bytes(model: Any) -> bytes:
         return path.read_bytes()
 
 
+def _assemble(recipe: Recipe, sample: Batch) -> tuple[Any, Any]:
+    """The BaseAttentive, and the whole model."""
+    name = recipe.arguments.get("name", "forecaster")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", str(name), re.ASCII):  # TensorFlow names operations after it
+        raise InputError(f"The model cannot be named {name!r}. Use letters, digits, dots, hyphens and underscores.")
+    core = _build({**recipe.arguments, "name": "core"} if recipe.surround else recipe.arguments, sample)
+    _start_quantiles(core, apart=recipe.surround)
+    return core, surrounded(core, sample[0], recipe.floor, str(name)) if recipe.surround else core
+
+
 def _build(arguments: Mapping[str, Any], sample: Batch) -> Any:
     inputs, target = sample
     widths = {f"{stream}_dim": inputs[stream].shape[-1] for stream in STREAMS}
@@ -114,6 +126,8 @@ def _build(arguments: Mapping[str, Any], sample: Batch) -> Any:
             model([inputs[stream][:2] for stream in STREAMS])
     except Exception as error:
         raise InputError(f"BaseAttentive does not run with these arguments: {brief(error)}. Correct them.") from error
+    if not all(0 < level < 1 for level in model.spec.quantiles):
+        raise InputError("The quantiles must lie between 0 and 1, such as [0.1, 0.5, 0.9].")
     return model
 
 
@@ -137,7 +151,7 @@ def _start_quantiles(core: Any, *, apart: bool) -> None:
     heads = part(core, "quantile_distribution_head.output_layers") or ()
     for head, level in zip(heads, core.spec.quantiles, strict=False):
         head.kernel.assign(np.ones(head.kernel.shape, "f4"))
-        if apart and 0 < level < 1:  # the surround damps the core, so its biases would take too long to part
+        if apart:  # the surround damps the core, so its biases would take too long to part
             head.bias.assign(np.full(head.bias.shape, NormalDist().inv_cdf(level), "f4"))
 
 
