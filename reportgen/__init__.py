@@ -7,21 +7,38 @@ from reportgen.errors import InputError
 
 if TYPE_CHECKING:
     from reportgen.archive.files import read
-    from reportgen.judge.comparison import compare
+    from reportgen.figures.gallery import figure
     from reportgen.output.formats import write
+    from reportgen.output.notebook import frames, metrics
     from reportgen.results import Results
     from reportgen.tables.frame_windows import windows
     from reportgen.workflows.audit import audit
+    from reportgen.workflows.compare import compare
     from reportgen.workflows.fit import fit
 
-__all__ = ["InputError", "Results", "audit", "compare", "fit", "read", "windows", "write"]
+__all__ = [
+    "InputError",
+    "Results",
+    "audit",
+    "compare",
+    "figure",
+    "fit",
+    "frames",
+    "metrics",
+    "read",
+    "windows",
+    "write",
+]
 
 _HOMES = {
     "audit": "workflows.audit",
-    "compare": "judge.comparison",
+    "compare": "workflows.compare",
+    "figure": "figures.gallery",
     "fit": "workflows.fit",
-    "windows": "tables.frame_windows",
+    "frames": "output.notebook",
+    "metrics": "output.notebook",
     "read": "archive.files",
+    "windows": "tables.frame_windows",
     "write": "output.formats",
     "Results": "results",
 }

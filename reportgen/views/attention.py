@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.results import Results
-from reportgen.results.attention import Attention
+from reportgen.results.attention import Attention, bands, pool_rows
 from reportgen.results.common import Array, record
 from reportgen.results.findings import Finding, Status
 from reportgen.results.heads import Pointing
@@ -27,6 +27,7 @@ class LayerView:
     patterned_heads: list[int]  # from 1
     faithful_heads: list[int]
     only_some_patterned: bool
+    believed: bool
     pointing: Pointing | None  # the test of steps that decided it
     harm: Literal["adds", "lowers", "unclear"] | None  # what forcing it uniform does to the error, if it matters
 
@@ -39,6 +40,8 @@ class HeadGrid:
     lowest: float
     highest: float
     cut_short: bool
+    flat: bool
+    pooled: bool  # neighbouring rows are averaged
 
 
 @record
@@ -68,14 +71,20 @@ def layer_view(results: Results, studied: Attention) -> LayerView:
         patterned_heads=[head + 1 for head in flags.patterned_heads],
         faithful_heads=[head + 1 for head in flags.faithful_heads],
         only_some_patterned=0 < len(flags.patterned_heads) < studied.layer.heads,
+        believed=name in results.conclusion.believed_layers,
         pointing=min(tests, key=lambda t: abs(t.ratio - (faithful.value or 0 if faithful else 0)), default=None),
         harm=harm,
     )
 
 
+def is_flat(results: Results, layer: Layer) -> bool:
+    return results.finding("attention-has-pattern", layer.name).status != "pass"
+
+
 def relative(layer: Layer, weights: Array) -> Array:
     """(..., rows, keys) weights over what uniform attention would give."""
-    return weights * np.reshape(layer.visible_keys or layer.keys, (-1, 1))
+    visible = np.reshape(layer.visible_keys or layer.keys, (-1, 1)).astype("f8")
+    return weights * pool_rows(visible, weights.shape[-2])
 
 
 def single_window(results: Results, studied: Attention) -> Array | None:
@@ -88,13 +97,21 @@ def head_grid(results: Results, layer: Layer, maps: Array) -> HeadGrid:
     heads = np.sort(np.argsort(results.heads_of(layer.name).entropy, kind="stable")[:MOST_HEADS])
     ratios = relative(layer, maps[heads])
     return HeadGrid(
-        layer, (heads + 1).tolist(), ratios, float(ratios.min()), float(ratios.max()), layer.heads > MOST_HEADS
+        layer,
+        (heads + 1).tolist(),
+        ratios,
+        float(ratios.min()),
+        float(ratios.max()),
+        layer.heads > MOST_HEADS,
+        is_flat(results, layer),
+        maps.shape[1] < layer.rows,
     )
 
 
 def row_profiles(studied: Attention, most: int) -> RowProfiles:
-    ratios = relative(studied.layer, studied.mean.mean(axis=0))
-    return RowProfiles(studied.layer, {row: ratios[row] for row in spread_evenly(studied.layer.rows, most)})
+    ratios = relative(studied.layer, studied.mean.mean(axis=0, dtype="f8"))
+    firsts = bands(studied.layer.rows, len(ratios)).tolist()
+    return RowProfiles(studied.layer, {firsts[n]: ratios[n] for n in spread_evenly(len(ratios), most)})
 
 
 def spread_evenly(count: int, most: int) -> list[int]:

@@ -19,7 +19,6 @@ MOST_LAYERS = 3
 
 @record
 class CrossMaps:
-    even_share: float
     window: HeadGrid  # or, if single windows are private, the mean
     of_one_window: bool
     window_peak: int  # the key with the most weight
@@ -49,16 +48,15 @@ def _maps(results: Results, studied: Attention) -> CrossMaps:
     layer, single = studied.layer, single_window(results, studied)
     window, mean = (
         head_grid(results, layer, studied.mean if single is None else single),
-        relative(layer, studied.mean.mean(axis=0)),
+        relative(layer, studied.mean.mean(axis=0, dtype="f8")),
     )
     by_key = mean.mean(axis=0)
     return CrossMaps(
-        even_share=1 / layer.keys,
         window=window,
         of_one_window=single is not None,
         window_peak=int(window.ratios.mean(axis=(0, 1)).argmax()),
         mean=mean,
-        chosen_rows=row_profiles(studied, 4),
+        chosen_rows=row_profiles(studied, 3),
         mean_peak=int(by_key.argmax()),
         mean_lowest=float(by_key.min()),
         mean_highest=float(by_key.max()),
