@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from reportgen.results.config import Units
 from reportgen.tables.split import spell
 from reportgen.tables.table import Table
@@ -65,7 +67,7 @@ def _times(windowed: Windowed) -> Iterator[str]:
     if holidays := windowed.grid.counts["holidays"]:
         yield f"Working days without a value that were taken as holidays, and are not steps: {holidays:,}."
     if clock.unit == "number":
-        counted = "plain numbers" if clock.origin is None else f"seconds since {str(clock.origin).replace('T', ' ')}"
+        counted = "plain numbers" if clock.origin is None else f"seconds since {pd.Timestamp(clock.origin)}"
         yield f"Times are {counted}, {clock.step:.6g} apart, so there are no calendar inputs."
 
 

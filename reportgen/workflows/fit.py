@@ -132,6 +132,8 @@ def make_run(
     progress("Reading the table", 0)
     table, covers_past = read_table(source, request), future_covers_past(training.set.get("mode"))
     windowed = Windowed(make_grid(table, request), request, future_covers_past=covers_past)
+    if np.nanmin(trained := windowed.grid.target[windowed.encoder.training]) == np.nanmax(trained):
+        raise InputError(f"{request.target!r} never changes in the training period. Choose another target or period.")
     progress("Reading the table", 1)
 
     rng = np.random.default_rng(0)  # not the seed: runs that differ only in it must hold the same windows

@@ -35,7 +35,7 @@ def shops(folder):
     sales = rng.normal(500 + 80 * offer, 5) * np.where(shop == "south", 10, 1)
     pd.DataFrame(
         {"day": np.tile(pd.date_range("2023-01-01", periods=300), 2), "shop": shop, "offer": offer, "sales": sales}
-    ).to_csv("shops.csv")
+    ).assign(closed=0).to_csv("shops.csv")
 
 
 @pytest.fixture
@@ -116,6 +116,7 @@ def test_a_window_to_explain_is_in_the_saved_sample(untrained, monkeypatch):
         ("--explain north@2023-02-01", "No usable window of the test period"),
         ("--explain 2023-10-20", "Name one"),
         ("--explain 500", "no window 500"),
+        ("--target closed", "never changes"),
         ("--runs 18", "limit of 17"),
     ],
 )
