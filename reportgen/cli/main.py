@@ -2,6 +2,7 @@
 
 import gc
 import os
+import platform
 import signal
 import sys
 from contextlib import suppress
@@ -31,8 +32,11 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    os.environ.update(KERAS_BACKEND="tensorflow", BASE_ATTENTIVE_BACKEND="tensorflow")
+    _choose_keras_backend()
     os.environ.pop("BASE_ATTENTIVE_AUTO_INSTALL", None)  # it would let the library run pip
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's threads would spin while they wait for a busy core
+    if platform.machine() in {"x86_64", "AMD64"}:  # TensorFlow leaves its faster kernels off on some of these
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _reopen_closed_streams()
     if logs.VERBOSE not in sys.argv:
         logs.silence_libraries()
@@ -44,6 +48,14 @@ def main() -> None:
         with suppress(OSError):
             stream.flush()
     os._exit(status)  # every file is closed, and taking TensorFlow apart would cost another second
+
+
+def _choose_keras_backend() -> None:
+    """TensorFlow, unless torch was asked for and nothing is trained. A model's file or its code may still choose."""
+    trains = not {"fit", "demo"}.isdisjoint(sys.argv[1:2])
+    if trains or os.environ.get("KERAS_BACKEND") != "torch":
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.pop("BASE_ATTENTIVE_BACKEND", None)  # it would overrule the other
 
 
 def _reopen_closed_streams() -> None:
