@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.backends.instances import restored
 from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
 from reportgen.backends.keras.signature import Signature
 from reportgen.backends.keras.structure import walk
-from reportgen.backends.keras.taps import restored
 from reportgen.inputs.windows import Windows
 from reportgen.results.common import STREAMS, Array, Inputs
 from reportgen.results.surround import Shares, Surround

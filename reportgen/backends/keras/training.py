@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.backends.instances import restored
 from reportgen.backends.keras.runtime import BaseAttentive, keras, tf
 from reportgen.backends.keras.session import Graph
 from reportgen.backends.keras.structure import part, walk
 from reportgen.backends.keras.surround import start_from_last_value, surrounded, without_floor
-from reportgen.backends.keras.taps import restored
 from reportgen.backends.recipe import Recipe
 from reportgen.errors import InputError, brief, suggest
 from reportgen.progress import Progress
