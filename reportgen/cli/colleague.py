@@ -59,9 +59,12 @@ def _serve(theirs: Connection, ours: Connection, pdf: bool) -> None:
     ours.close()  # or the pipe would outlive the first process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the PDF engine's folder is removed
-    with suppress(BaseException):
-        warm_up(pdf=pdf)
-        while True:
-            work, arguments = theirs.recv()
-            theirs.send(work(*arguments))
-    os._exit(0)
+    try:
+        with suppress(BaseException):
+            warm_up(pdf=pdf)
+            while True:
+                work, arguments = theirs.recv()
+                theirs.send(work(*arguments))
+        os._exit(0)
+    finally:  # the signal can arrive while the closed pipe's error is being suppressed
+        os._exit(0)

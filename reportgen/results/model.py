@@ -4,6 +4,7 @@ from dataclasses import field
 from typing import Literal
 
 from reportgen.results.common import Stream, record
+from reportgen.results.surround import Surround
 
 Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
 Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions"]
@@ -87,3 +88,4 @@ class Model:
     padding: dict[Stream, float] = field(default_factory=dict)  # the value by which the model knows a padded step
     framework: Framework = "keras"
     hashed: Literal["weights", "forecasts"] = "weights"  # what identifies it: forecasts, if it shows no weights
+    surround: Surround | None = None  # the layers that `fit` puts around its core

@@ -16,6 +16,7 @@ from reportgen.backends.keras.runtime import keras, tf
 from reportgen.backends.keras.session import in_parallel
 from reportgen.backends.keras.shortcuts import Shortcuts
 from reportgen.backends.keras.structure import walk
+from reportgen.backends.keras.surround import read_surround
 from reportgen.backends.keras.trace import GraphTrace, choose_batch
 from reportgen.backends.keras.traced import TracedModel
 from reportgen.backends.layout import Outlet
@@ -61,7 +62,8 @@ def open_probe(
                 probe = proof.steady(probe)
             elif proof.coarse:
                 proof.steady(plain)
-        yield probe
+        surround = read_surround(model, loaded.signature, windows, outlet.layout.quantile_index)
+        yield replace(probe, model=replace(probe.model, surround=surround))
 
 
 def _plain_probe(loaded: Loaded, layers: Mapping[str, Any], outlet: Outlet, lookback: int, batch: int) -> Probe:

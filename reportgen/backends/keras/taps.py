@@ -4,12 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from reportgen.backends.graph.trace import StreamTap
-from reportgen.backends.instances import restored, wrap
+from reportgen.backends.instances import wrap
 from reportgen.backends.keras.architecture import expects_selection
 from reportgen.backends.keras.structure import find_cores, find_selection, part
 from reportgen.results.common import STREAMS, Stream
-
-__all__ = ["restored", "tap_streams"]
 
 InGraph = Callable[[Any], Any]
 """The graph's tensor for one that the model made, or None if it is out of reach."""
