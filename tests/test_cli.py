@@ -34,6 +34,7 @@ def case(tmp_path_factory):
     np.savez(folder / "test.npz", **streams, target=streams["future"][..., 0])
     np.savez(folder / "train.npz", **{s: -v for s, v in streams.items()}, target=-streams["future"][..., 0])
     (folder / "history.csv").write_text("epoch,loss\n0,2\n1,1\n")
+    (folder / "private.toml").write_text("include_windows = false")
     options = ["--train", folder / "train.npz", "--history", folder / "history.csv", "--fail-on", "fail"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOURCE_DATE_EPOCH", "86400")
@@ -81,6 +82,20 @@ def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
     assert (tmp_path / "a.html").exists()
 
 
+def test_the_second_process_shares_the_work_and_may_fail():
+    code = """
+import os
+from reportgen.cli import colleague
+colleague.warm_up, os.cpu_count, first = lambda pdf: None, lambda: 2, os.getpid()
+def picky():
+    return "done" if os.getpid() == first else os._exit(1)
+with colleague.colleague(pdf=False) as hand:
+    print(hand(os.getpid)() != first, hand(picky)(), hand(os.getpid)() == first)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("True done True\n", "")
+
+
 @pytest.mark.parametrize(
     ("command", "status", "said"),
     [
@@ -99,6 +114,9 @@ def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
         ("build absent.keras test.npz --figures test.npz", 2, "cannot be written"),
         ("build model.keras test.npz --history a.json -o a.json", 2, "both an input and an output"),
         ("build model.keras test.npz --windows some", 2, "windows is 'some'"),
+        ("build model.keras test.npz --explain 61", 2, "61"),
+        ("build model.keras test.npz --explain 3 --config private.toml", 2, "keeps single windows out"),
+        ("build model.keras test.npz --rerun other.keras -o d.json --fail-on stable-across-runs", 1, "runs (warn)"),
         ("build model.keras test.npz --quantile 0.9", 2, "point forecasts"),
         ("build model.keras test.npz --output-index 1", 2, "no output 1"),
     ],

@@ -56,7 +56,7 @@ def deliver(
         from reportgen.output.html import plain_conclusion
 
         paragraphs = plain_conclusion(document)
-        files.write_files((run.contents if run else {}) | contents, folder, run.earlier_reports if run else ())
+        files.write_files((run.contents if run else {}) | contents, folder, run.earlier_files if run else ())
 
     for paragraph in paragraphs:
         say(paragraph)

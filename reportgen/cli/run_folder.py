@@ -13,7 +13,7 @@ __all__ = ["REPORTS", "RunFolder"]
 class RunFolder:
     def __init__(self, path: Path, *, overwrite: bool) -> None:
         self.path, self.files = path, [path / name for name in RUN_FILES]
-        self.earlier_reports = earlier_run(path, overwrite=overwrite)
+        self.earlier_files = earlier_run(path, overwrite=overwrite)
         self.contents: dict[Path, bytes] = {}
 
     def hold(self, contents: Mapping[str, bytes]) -> None:
@@ -22,5 +22,5 @@ class RunFolder:
     def left_over(self, outputs: Iterable[Path]) -> list[str]:
         """Files that may be an earlier run's reports. They may also be the user's own, so they stay."""
         written = set(map(real_path, (*self.files, *outputs)))
-        others = (file for file in self.path.iterdir() if self.earlier_reports and real_path(file) not in written)
+        others = (file for file in self.path.iterdir() if self.earlier_files and real_path(file) not in written)
         return sorted(file.name for file in others if file.suffix.lower() in FORMATS)

@@ -111,7 +111,7 @@ def inputs(shown: list[PastInput], labels: Labels) -> Plate:
         axes, declared = figure.add_subplot(grid[n]), past.expected
         note(axes, (lags, title), {"Value": past.values})
         axes.plot(lags, past.values, color=INK, linewidth=0.9, marker="o" if len(lags) == 1 else None)
-        unit = labels.text(past.unit, 10)
+        unit = labels.text(past.unit, 12)
         remarks = ", ".join(filter(None, (unit, declared and f"expected {declared}")))
         axes.set_title(labels.name(past.name, max(12, 27 - len(remarks))) + (remarks and f" ({remarks})"), size=9)
         axes.invert_xaxis()

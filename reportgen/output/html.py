@@ -52,6 +52,7 @@ def _environment() -> jinja2.Environment:
         counted=_counted,
         one=_one,
         linked=_linked,
+        at_most=_at_most,
         uncapitalised=_uncapitalised,
     )
     environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS)
@@ -92,6 +93,11 @@ def _linked(words: str) -> Markup:
         return re.sub(r"(?:[Ss]ections? )?(\d+)", r'<a href="#section-\1">\g<0></a>', found[0])
 
     return Markup(SECTION_NUMBERS.sub(link, str(escape(words))))
+
+
+def _at_most(share: str) -> str:
+    bare = Markup(share).unescape()
+    return f"under {bare[1:]}" if bare.startswith("<") else f"at most {bare}"
 
 
 def _uncapitalised(words: str) -> str:

@@ -117,6 +117,10 @@ class _FeatureDial(Dial):
             steps[..., column] = (steps[..., column] + slope * change).clip(lowest, highest)
 
     def read(self, row: int, others: Array) -> Reading:
+        if self._plan.config.scaled_by_window(self._lead):  # no one scale serves a curve, but a window has its own
+            pasts = self._plan.held_out.real_past(np.append(row, others))
+            if pasts is not None:
+                return Reading(self.positions.kind, self._lead, pasts[0], float(pasts[1:].mean()))
         own, usual = (_own_steps(self._plan, self._lead, rows).astype("f8") for rows in (np.array([row]), others))
         real = self._units.real
         earlier = self._plan.values_of(self._lead)[row].ravel()[: -own.size]

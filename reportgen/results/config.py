@@ -80,11 +80,14 @@ class Config:
     def units_of(self, feature: str) -> Units:
         """For axes and means, which need one linear scale. Where real units are not that, the unit says so."""
         units = self.features.get(feature, self.target if feature == self.target.past else Units())
-        if units is self.target and self.target.by_window:
+        if self.scaled_by_window(feature):
             return Units("scaled units")
         if units.logged:
             return Units(f"{units.transform} {units.unit or 'units'}", units.offset, units.scale)
         return units
+
+    def scaled_by_window(self, feature: str) -> bool:
+        return self.target.by_window and feature == self.target.past and feature not in self.features
 
     def expected(self, feature: str) -> Tier | None:
         """The tier declared for a feature, or else for its group."""

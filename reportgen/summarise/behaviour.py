@@ -34,12 +34,21 @@ def _centred(swept: Sweep, effects: Effects, scope: Scope) -> tuple[Array, Array
     Each series counts in proportion to its own spread, or the largest would decide for all.
     """
     forecasts, settings = swept.forecasts, tuple(range(len(swept.positions)))
-    middle, untouched = forecasts.mean(axis=settings), scope.audited_forecasts[swept.rows]
+    middle = forecasts.mean(axis=settings)
     weights = swept.reached / swept.reached.mean(axis=0).clip(1e-9)
     moves = (forecasts - middle) * weights
     if scope.spread and not any(effects.named(own.driver).between for own in swept.positions):
         moves *= scope.spread * scope.over_own_spread(np.ones(len(swept.rows)), swept.rows)[:, None]
-    return (untouched + (middle - untouched) * weights).mean(axis=0), moves
+    return _level(middle, weights, swept.rows, scope), moves
+
+
+def _level(middle: Array, weights: Array, rows: Array, scope: Scope) -> Array:
+    """The mean by step. A sweep's few windows may be high or low by chance, as their untouched forecasts show."""
+    untouched = scope.audited_forecasts[rows]
+    level, usual = (np.mean(values * weights, axis=0) for values in (middle, untouched))
+    variance = np.sum(weights * (untouched - usual) ** 2)
+    slope = np.sum(weights * (middle - level) * (untouched - usual)) / variance if variance else 0
+    return np.asarray(level + np.clip(slope, 0, 1) * (scope.audited_forecasts.mean(axis=0) - usual))
 
 
 def _response(curve: Sweep, effects: Effects, scope: Scope) -> Response:

@@ -96,8 +96,6 @@ def _encodings(windowed: Windowed) -> Iterator[str]:
     encoder = windowed.encoder
     if windowed.by_series:
         yield f"The series differ in size, so {windowed.request.target} was scaled in each on its own, before training."
-    if windowed.floor is not None:
-        yield f"No value of {windowed.request.target} in the table is negative, so forecasts stop at zero."
     for name, others in encoder.past_limit.items():
         coded = len(encoder.groups[name])
         yield (

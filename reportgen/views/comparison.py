@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from reportgen.results.common import record
-from reportgen.results.comparison import Comparison, DriverChange, LayerChange, Side, Verdict
+from reportgen.results.comparison import Comparison, DriverChange, FindingChange, LayerChange, Side, Verdict
 from reportgen.results.findings import Check, Status
 from reportgen.text.numbers import number
 from reportgen.views.labels import STREAM_WORDS
@@ -35,8 +35,11 @@ class ComparisonView:
 
 def comparison_view(changes: Comparison) -> ComparisonView:
     drivers, rows = _by_verdict(changes.drivers), dict[tuple[Check, Status | None, Status | None], list[str]]()
+    with_subjects = {change.check for change in changes.findings if change.subject}
     for change in sorted(changes.findings, key=lambda change: change.check):
-        rows.setdefault((change.check, change.before, change.after), []).extend(filter(None, [change.subject]))
+        # That a check was skipped as a whole is already plain from its subjects' rows.
+        if change.subject or change.check not in with_subjects or {change.before, change.after} != {"skipped", None}:
+            rows.setdefault((change.check, change.before, change.after), []).extend(_subject(changes, change))
     alarms, errors = _alarms(changes), [mae.value for mae in (changes.mae.before, changes.mae.after) if mae]
     return ComparisonView(
         changes=changes,
@@ -56,13 +59,17 @@ def comparison_view(changes: Comparison) -> ComparisonView:
     )
 
 
+def _subject(changes: Comparison, found: FindingChange) -> list[str]:
+    words = STREAM_WORDS if found.check == "vsn-agrees" else changes.labels
+    return [words.get(found.subject, found.subject)] if found.subject else []
+
+
 def _alarms(changes: Comparison) -> list[FindingRow]:
     rows: dict[Check, FindingRow] = {}
     for found in sorted(changes.alarms, key=lambda found: found.after != "fail"):
         row = FindingRow(found.check, found.before, found.after, [], f"{found.check}:{found.reason or found.after}")
-        if rows.setdefault(found.check, row).after == found.after and found.subject:
-            words = STREAM_WORDS if found.check == "vsn-agrees" else changes.labels
-            rows[found.check].subjects.append(words.get(found.subject, found.subject))
+        if rows.setdefault(found.check, row).after == found.after:
+            rows[found.check].subjects.extend(_subject(changes, found))
     return list(rows.values())
 
 

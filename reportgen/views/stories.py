@@ -31,6 +31,7 @@ class ReadingView:
     runs: list[tuple[int, int]]  # the first step and the length of each; empty if there are many
     commonest: int  # a step at which it has its commonest value
     share_on: float | None  # of a flag, in all the data
+    steps_on: int  # of a flag, in this window
 
 
 @record
@@ -134,6 +135,9 @@ def _reading(results: Results, driver: str, reading: Reading) -> ReadingView:
     lengths = [len(list(run)) for _, run in groupby(values.tolist())]
     _, firsts, counts = np.unique(values, return_index=True, return_counts=True)
     own = next((feature for feature in results.features if feature.name == reading.feature), None)
+    yardstick = own.deviation * results.config.units_of(own.name).scale if own else 1.0
+    if own and results.config.scaled_by_window(own.name):
+        yardstick = float(values.std())
     return ReadingView(
         positions=Positions(driver, reading.kind, reading.feature, values, categories=reading.categories),
         stream=own.stream if own else results.streams_of(results.effects.named(driver))[0],
@@ -143,12 +147,13 @@ def _reading(results: Results, driver: str, reading: Reading) -> ReadingView:
         highest=float(values.max()),
         usual=reading.usual,
         before=reading.before,
-        yardstick=own.deviation * results.config.units_of(own.name).scale if own else 1.0,
+        yardstick=yardstick,
         runs=list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
         if len(lengths) <= MOST_RUNS
         else [],
         commonest=int(firsts[counts.argmax()]),
         share_on=flag.share_on if flag else None,
+        steps_on=int((values > OFF).sum()),
     )
 
 

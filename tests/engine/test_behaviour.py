@@ -75,8 +75,7 @@ def test_a_category_is_set_one_member_at_a_time():
         "future_names": ["sky=sun", "sky=fog", "sky=rain"],
     }
     results = audit(lambda _, x: x @ [5, 1, -2], data, config={"groups": {"sky": data["future_names"]}})
-    np.testing.assert_allclose(np.diff(curve(results, "sky")[1]), [-4, -3])
-    assert curve(results, "sky")[1][0] == pytest.approx(5, abs=0.9)  # three standard errors
+    np.testing.assert_allclose(curve(results, "sky")[1], [5, 1, -2])
     assert "highest for sun and lowest for rain" in words(results)
     assert [driver.name for driver in results.ranked()] == ["sky", "dynamic_0"]
 

@@ -159,3 +159,13 @@ def test_a_when_names_its_window(panel, when, number):
 def test_a_when_that_names_no_window_is_refused(panel, when, said):
     with pytest.raises(InputError, match=said):
         find_windows(when, panel)
+
+
+def test_a_past_on_its_windows_own_scale_is_told_in_real_units():
+    scales = np.linspace(10, 30, 200)
+    data = toy.windows(target_offset=100 * scales, target_scale=scales)
+    results = toy.audit(data=data, config={"target": {"past": "value", "unit": "kW"}}, explain=(3,))
+    (reading,) = (part.reading for part in results.stories[0].parts if part.driver == "value")
+    np.testing.assert_allclose(reading.values, scales[2] * (100 + data["dynamic"][2, :, 0]), rtol=1e-6)
+    assert reading.usual == pytest.approx(2000, rel=0.01)
+    assert f"past mean {reading.values.mean():,.2f} kW" in words(results)

@@ -167,7 +167,7 @@ def test_ctrl_c_after_training_leaves_the_earlier_run(earlier, monkeypatch, stag
     assert in_run() == earlier
 
 
-def test_the_earlier_reports_go_with_the_earlier_model(earlier, capsys):
+def test_the_earlier_files_go_with_the_earlier_model(earlier, capsys):
     assert run(f"{FIT} --overwrite -o run/new.json".split()) == 0
     assert in_run().keys() == {*RUN_FILES, "new.json", "mine.json"}
     assert [name for name, content in in_run().items() if content == b"earlier"] == ["mine.json"]

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
+import reportgen
 from reportgen.probe.changes import Gate, Graft
 from tests.functions.opened import PAST, probe
 from tests.torch_backend.small import around, called, nn, shaken, torch
@@ -234,3 +235,10 @@ def test_selection_weights_get_the_names_of_the_features_that_move_them():
     model[0].mixing = torch.tensor([[1.0, 1], [1, 0]])
     with probe(model) as opened:
         assert (opened.capture({"dynamic": PAST}).selection, opened.model.unlabelled_selection) == ({}, True)
+
+
+def test_maps_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("reportgen.inputs.limits.ATTENTION_WEIGHTS", 71)
+    model = around(lambda own, x: own.attend(x, x, x)[0], attend=nn.MultiheadAttention(4, 2, batch_first=True))
+    with pytest.raises(reportgen.InputError, match="72 weights for each window"):
+        reportgen.audit(model, {"dynamic": PAST})
