@@ -90,7 +90,7 @@ def time_axis(axes: Axes, moments: Array, ticks: int, *, dated: bool) -> Array:
 
 def from_zero(axes: Axes, at_least: float = 0) -> None:
     """A minimum range keeps a negligible wiggle looking negligible."""
-    axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, at_least) or 1)
+    axes.set_ylim(min(axes.dataLim.y0 * 1.08, 0), max(axes.dataLim.y1 * 1.08, at_least) or 1)
 
 
 def legend_below(figure: Plate, axes: Axes, title: str = "") -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.measure.forecasts import Forecasts
 from reportgen.plan.plan import Plan
 from reportgen.plan.sampling import evenly
-from reportgen.plan.timeline import is_dated
+from reportgen.plan.timeline import Timeline, is_dated
 from reportgen.results.common import Array
 from reportgen.results.effects import Effects
 from reportgen.results.failures import Bound, Course, Direction, Echo, Failures, Histogram, Levels
@@ -88,8 +88,8 @@ def _echo(forecast: Array, actual: Array, last: Array) -> Echo:
 def _bounds(plan: Plan, forecast: Array, actual: Array) -> Iterator[Bound]:
     """Zero, if the target keeps to one side of it, and any extreme at which its values pile up, as at a capacity."""
     tracks = [(t, t.actual) for t in (plan.held_out, plan.training) if t and t.actual is not None]
-    # Overlapping windows repeat their later steps, so first steps stand for the moments.
-    moments = np.concatenate([values[track.timeline.order, 0] for track, values in tracks])
+    moments = np.concatenate([values[t.timeline.order, : _new_steps(t.timeline)].ravel() for t, values in tracks])
+    strays = 2 * max(STRAYS, 1 / len(moments))
     material = MATERIAL * plan.series.means(
         np.abs(actual - plan.series.means(actual.mean(axis=1))[:, None]).mean(axis=1)
     )
@@ -104,8 +104,15 @@ def _bounds(plan: Plan, forecast: Array, actual: Array) -> Iterator[Bound]:
             limit = 0.0
         elif sign > 0:
             limit = _whole(moments, plan.config.target.unit)
-        if limit is not None:
+        if limit is not None and np.mean(sign * (actual - limit) > rounding) <= strays:
             yield Bound(side, limit, float(np.mean(sign * (forecast - limit) > material[:, None])))
+
+
+def _new_steps(timeline: Timeline) -> int | None:
+    """How many of a window's first steps the next window does not repeat. None for all of them."""
+    if timeline.gap and timeline.tick:
+        return max(round(timeline.gap / timeline.tick), 1)
+    return 1 if timeline.reach > 1 else None
 
 
 def _piles_up(values: Array, top: float, rounding: float) -> bool:

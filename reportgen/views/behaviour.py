@@ -156,9 +156,15 @@ def _curve(results: Results, response: Response) -> Curve:
         reversal=reversal,
         ends=(rise.low, rise.high) if rise else (0, -1),
         up_and_down=(float(up), float(down)),
-        at_steps={n: response.forecast[:, n - 1] for n in (reversal.up_step, reversal.down_step)} if reversal else {},
+        at_steps={n: _about_the_mean(response, n) for n in (reversal.up_step, reversal.down_step)} if reversal else {},
         partner=next((pair[pair[0] == name] for pair in flags.together if name in pair), None),
     )
+
+
+def _about_the_mean(response: Response, step: int) -> Array:
+    """Steps can lie so far apart that their slopes would not show on one scale."""
+    own = response.forecast[:, step - 1]
+    return np.asarray(own - own.mean() + response.forecast.mean())
 
 
 def _crossing(crossing: Crossing) -> CrossingView:

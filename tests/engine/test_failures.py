@@ -81,7 +81,7 @@ def test_swaps_stay_within_a_series_and_size_is_reported_apart():
     assert [(d.name, d.between) for d in results.effects.drivers()][::3] == [("price", False), ("area", True)]
     assert results.effects.spread_between > 3 * results.effects.spread
     assert results.contrast.features[0].feature == "price"
-    assert "Size is left out of this" in words(results)
+    assert "Each series counts the same in the order" in words(results)
 
 
 def test_near_copies_are_swapped_together():
@@ -157,6 +157,19 @@ def test_bounds(actual, shift, status):
     data = toy.windows(400)
     model = sound.probe(lambda _, x: x[..., 0] + shift, toy.HORIZON)
     results = toy.audit(model, data | {"target": actual(data["future"][..., 0])})
+    assert results.finding("forecasts-possible").status == status
+
+
+@pytest.mark.parametrize(
+    ("shape", "error", "status"),
+    [([5, -5, -5, 5], 0, "skipped"), ([0, 5, 9, 0], -1, "warn")],
+    ids=["net load is negative at noon", "sunlight is zero at midnight"],
+)
+def test_bounds_of_windows_that_all_start_at_one_hour(shape, error, status):
+    data = toy.windows(400)
+    data["future"][..., 0] = shape * np.exp(0.1 * data["future"][..., 0])
+    model = sound.probe(lambda _, x: x[..., 0] + error, toy.HORIZON)
+    results = toy.audit(model, data | {"target": data["future"][..., 0]})
     assert results.finding("forecasts-possible").status == status
 
 
