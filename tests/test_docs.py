@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 from reportgen.cli.main import run
+from reportgen.figures import gallery
+from reportgen.figures.style import encode, new_figure
 from reportgen.results.thresholds import Thresholds
 from tests.keras_backend import tiny
 from tests.needs import pango
@@ -27,8 +29,11 @@ def blocks(language):
     ]
 
 
-def test_the_examples_run(folder):
+def test_the_examples_run(folder, monkeypatch):
     pango()
+    # Other tests draw the figures, which here would take most of the time.
+    blank = gallery.Picture(encode(new_figure(1)), [])
+    monkeypatch.setattr(gallery, "draw", lambda results, names=None: dict.fromkeys(gallery.drawings(results), blank))
     keras, streams = tiny.keras, tiny.data(count=40)
     inputs = tiny.inputs(streams)
     model = keras.Model(

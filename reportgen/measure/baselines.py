@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import ndimage
-from sklearn.linear_model import ridge_regression
-from threadpoolctl import threadpool_limits
 
 from reportgen.measure.naive import repeating_forecasts
 from reportgen.measure.trees import Trees
@@ -38,12 +36,10 @@ def forecast_baselines(plan: Plan, blocks: Array) -> tuple[dict[str, Array], boo
         for every, tested in folds:
             fitted = every[stratified(len(every), min(MAX_FITTED, affordable), plan.rng("baselines"))]
             inputs, target = source.windows.take(fitted), source.target[fitted].astype("f8")
-            # OpenMP's threads gain little on so few rows, and stall each other on a busy machine.
-            with threadpool_limits(1, "openmp"):
-                for name, predict in (_fit(inputs, target) | {"trees": trees.fit(inputs, target)}).items():
-                    forecast = learned.setdefault(name, np.empty((len(plan.windows), plan.horizon)))
-                    for rows in batch_places(len(tested), max(PREDICTED_CELLS // (plan.cells * plan.horizon), 512)):
-                        forecast[tested[rows]] = predict(plan.windows.take(tested[rows]))
+            for name, predict in (_fit(inputs, target) | {"trees": trees.fit(inputs, target)}).items():
+                forecast = learned.setdefault(name, np.empty((len(plan.windows), plan.horizon)))
+                for rows in batch_places(len(tested), max(PREDICTED_CELLS // (plan.cells * plan.horizon), 512)):
+                    forecast[tested[rows]] = predict(plan.windows.take(tested[rows]))
             if plan.series.several and source.windows.series is not None and plan.windows.series is not None:
                 forecast = learned.setdefault("series-median", np.empty((len(plan.windows), plan.horizon)))
                 medians = _series_medians(
@@ -105,11 +101,13 @@ def _ridge(x: Array, y: Array) -> Callable[[Array], Array]:
     def fitter(x: Array, y: Array) -> Callable[[float], Callable[[Array], Array]]:
         centre, deviation, level = x.mean(axis=0, dtype="f8"), x.std(axis=0, dtype="f8"), y.mean(axis=0)
         deviation[deviation <= 1e-7 * np.abs(centre)] = np.inf  # constant, but for rounding
-        standard = (x - centre) / deviation
+        standard, wide = (x - centre) / deviation, x.shape[1] > len(x)
+        # The smaller of the two products, made once for all penalties.
+        gram, right = (standard @ standard.T, y - level) if wide else (standard.T @ standard, standard.T @ (y - level))
 
         def fit(penalty: float) -> Callable[[Array], Array]:
-            weights = ridge_regression(standard, y - level, penalty * len(x), solver="cholesky", check_input=False)
-            weights = (weights.reshape(*y.shape[1:], -1) / deviation).T
+            solved = np.linalg.solve(gram + penalty * len(x) * np.eye(len(gram)), right)
+            weights = ((standard.T @ solved if wide else solved).T / deviation).T
             return lambda new: new @ weights + (level - centre @ weights)
 
         return fit

@@ -41,6 +41,7 @@ def _environment() -> jinja2.Environment:
         numbers.fixed,
         numbers.decimal,
         numbers.span,
+        numbers.from_to,
         numbers.percent,
         numbers.plural,
     )

@@ -55,6 +55,10 @@ def decimal(value: float, decimals: int, beside: float | None = None) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
+def from_to(ends: tuple[float, float], decimals: int) -> str:
+    return " to ".join(dict.fromkeys(decimal(end, decimals) for end in ends))
+
+
 def percent(share: float | None, beside: float | None = None) -> str:
     if share is None:
         return "–"

@@ -15,6 +15,7 @@ class RangeView:
     measured: Range
     width: float | None
     width_by_step: Array | None
+    crosses: bool  # at some step, the outer quantiles are the wrong way round on average
     varies: bool
     drivers: list[Push]
 
@@ -39,7 +40,8 @@ def range_view(results: Results) -> RangeView | None:
         return None
     widths, drivers = measured.width_by_step, [push for push in measured.drivers if push.share]
     width = None if widths is None else float(np.mean(widths))
-    return RangeView(measured, width, widths, bool(drivers), drivers[:MOST_PUSHES])
+    crosses = widths is not None and bool(widths.min() < 0)
+    return RangeView(measured, width, widths, crosses, bool(drivers), drivers[:MOST_PUSHES])
 
 
 def outputs_view(results: Results) -> OutputsView | None:

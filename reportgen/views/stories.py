@@ -31,7 +31,7 @@ class ReadingView:
     runs: list[tuple[int, int]]  # the first step and the length of each; empty if there are many
     commonest: int  # a step at which it has its commonest value
     share_on: float | None  # of a flag, in all the data
-    steps_on: int  # of a flag, in this window
+    steps_on: int | None  # of a flag that was on for only a part of this window
 
 
 @record
@@ -153,7 +153,7 @@ def _reading(results: Results, driver: str, reading: Reading) -> ReadingView:
         else [],
         commonest=int(firsts[counts.argmax()]),
         share_on=flag.share_on if flag else None,
-        steps_on=int((values > OFF).sum()),
+        steps_on=None if values.min() > OFF else int((values > OFF).sum()),
     )
 
 

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, Literal
 
+from threadpoolctl import threadpool_limits
+
 from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.config import ConfigSource, match_features, read_config, read_settings
@@ -75,7 +77,8 @@ def audit(
         if held_out.target is not None:
             held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
             training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
-        plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
+        with _one_thread():
+            plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
         retrained = list(_retrain(others, plan, probe, given, progress))
         measured = measure(plan, probe, progress)
     provenance = Provenance(
@@ -86,7 +89,13 @@ def audit(
         period=_period(held_out),
         versions=_versions(opened.versions),
     )
-    return judge(summarise(plan, measured, curves, provenance, retrained))
+    with _one_thread():
+        return judge(summarise(plan, measured, curves, provenance, retrained))
+
+
+def _one_thread() -> Any:
+    """BLAS's and OpenMP's threads gain little on our own small sums, and stall each other on a busy machine."""
+    return threadpool_limits(1)
 
 
 def _read_reruns(reruns: Any) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from reportgen import InputError
+from reportgen.measure import baselines
 from tests import toy
 from tests.toy import Toy, windows
 
@@ -95,3 +99,11 @@ def test_ties_at_a_floor_of_zero_do_not_spoil_coverage():
         Floored(quantiles=(0.1, 0.5, 0.9)), data | {"target": data["target"].clip(0)}
     ).calibration.coverage
     np.testing.assert_allclose([seen.value for seen in coverage], [0.1, 0.5, 0.9], atol=0.015)
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (20, 50)])
+def test_ridge_agrees_with_scikit_learn(shape, monkeypatch):
+    monkeypatch.setattr(baselines, "PENALTIES", (0.1,))
+    x, y = (np.random.default_rng(0).normal(3, 2, size) for size in (shape, (shape[0], 3)))
+    theirs = make_pipeline(StandardScaler(), Ridge(0.1 * len(x))).fit(x, y)
+    np.testing.assert_allclose(baselines._ridge(x, y)(x + 1), theirs.predict(x + 1))

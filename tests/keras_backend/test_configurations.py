@@ -93,7 +93,7 @@ def test_configuration(shapes, arguments, layers, lags, said):
     assert [studied.layer.name for studied in results.attention] == layers.split()
     assert [studied.layer.key_lags for studied in results.cross] == [lags] * ("cross" in layers)
     assert bool(results.selection.weights) == arguments.get("use_vsn", True)
-    assert ("dynamic_0" in without(results, results.saliency.features)) == ("cross" not in layers)
+    assert ("dynamic_0" in without(results, results.scaled_saliency)) == ("cross" not in layers)
     assert said in text
 
 
