@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from reportgen.backends.keras.runtime import keras
 from reportgen.backends.keras.training import saved_bytes, train
 from reportgen.backends.recipe import ARGUMENTS, Recipe
 from reportgen.demos import building
@@ -20,6 +21,9 @@ SHAPES = {
     "long": (4, 6, 3, 336, 96, {}),
     "extreme": (10, 40, 10, 336, 96, {"num_heads": 16}),
 }
+
+# name: lookback, 8-head attention layers, dense layers of 4,000 units
+SIZES = {"200-megabytes": (48, 1, 4), "lookback-336": (336, 2, 0), "lookback-3000": (3000, 1, 0)}
 
 
 def save_trained(recipe: Recipe, windows: dict, count: int) -> None:
@@ -49,6 +53,21 @@ def shaped(static: int, past: int, future: int, lookback: int, horizon: int, arg
     np.savez("256.npz", **{key: values[768:] for key, values in windows.items()})
 
 
+def sized(lookback: int, attentions: int, wide_layers: int) -> None:
+    """Untrained. Its maps of noise are the hardest to compress."""
+    keras.utils.set_random_seed(0)
+    layers, past = keras.layers, keras.Input((lookback, 4))
+    hidden = layers.Dense(16)(past)
+    for _ in range(attentions):
+        hidden = hidden + layers.MultiHeadAttention(8, 2)(8 * hidden, hidden)
+    hidden = layers.Flatten()(hidden)
+    for _ in range(wide_layers):
+        hidden = layers.Dense(4000, "tanh")(hidden)
+    keras.Model(past, layers.Dense(24)(hidden)).save("model.keras")
+    values = np.random.default_rng(0).standard_normal((256, lookback, 4), "f4")
+    np.savez("256.npz", dynamic=values, target=values[:, -24:, 0])
+
+
 def table(shops: int = 50, hours: int = 20_000) -> None:
     rng, rows = np.random.default_rng(0), shops * hours
     time = np.tile(pd.date_range("2022-01-01", periods=hours, freq="h"), shops)
@@ -65,4 +84,9 @@ def table(shops: int = 50, hours: int = 20_000) -> None:
 
 
 if __name__ == "__main__":
-    {"tutorial": tutorial, "table": table}.get(sys.argv[1], lambda: shaped(*SHAPES[sys.argv[1]]))()
+    if (name := sys.argv[1]) in SHAPES:
+        shaped(*SHAPES[name])
+    elif name in SIZES:
+        sized(*SIZES[name])
+    else:
+        {"tutorial": tutorial, "table": table}[name]()

@@ -2,6 +2,8 @@
 
     python benchmarks/run.py            the targets (about ten minutes)
     python benchmarks/run.py shapes     other shapes of model and table
+    python benchmarks/run.py sizes      a large model, and long lookbacks
+    python benchmarks/run.py shapley    against SHAP, which must be installed
 
 The first run installs Xplique, which needs an older TensorFlow, into an environment of its own.
 """
@@ -28,7 +30,7 @@ class Run:
     output: str
 
 
-def measure(*command: object) -> Run:
+def measure(*command: object, expected: int = 0) -> Run:
     environment = os.environ | {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "3"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
@@ -36,7 +38,7 @@ def measure(*command: object) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0), errors.seek(0)
-        if status:
+        if os.waitstatus_to_exitcode(status) != expected:
             sys.exit(f"{command} failed:\n{errors.read()[-2000:]}")
         return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output.read())
 
@@ -71,7 +73,7 @@ def targets() -> None:
     ours, theirs = (
         json.loads(run.output) for run in (script("our_paths.py"), script("xplique_paths.py", python=rival))
     )
-    ratio("Integrated gradients a pair, against Xplique", ours["ms"], theirs["ms"], "ms", 1 / 3)
+    ratio("Integrated gradients a pair, against Xplique", ours["ms"], theirs["ms"], "ms", 1 / 5)
     ratio("Worst completeness error, against Xplique", 100 * ours["worst"], 100 * theirs["worst"], "%", 1)
 
     build = (*REPORTGEN, "build", "model.keras")
@@ -103,8 +105,8 @@ def targets() -> None:
 
 
 def shapes(names: list[str]) -> None:
-    row("Shape", "Floor", "`build`", "Ratio", "Peak memory", "`render`", "`audit`, first and second call")
-    row(*["---"] * 7)
+    row("Shape", "Floor", "`build`", "Ratio", "Peak memory", "`render`")
+    row(*["---"] * 6)
     for name in names or ("tiny", "transformer", "16-heads", "60-features", "long", "table"):
         script("prepare.py", name)
         if name == "table":
@@ -112,7 +114,7 @@ def shapes(names: list[str]) -> None:
             run = measure(
                 *REPORTGEN, "fit", "table.csv", *columns.split(), "--lookback", 48, "--horizon", 24, "--out", "run"
             )
-            row("`fit`, a million rows", "", f"{run.seconds:.1f} s", "", f"{run.megabytes:.0f} MB", "", "")
+            row("`fit`, a million rows", "", f"{run.seconds:.1f} s", "", f"{run.megabytes:.0f} MB", "")
             continue
         floor, build = script("floor.py").seconds, measure(*REPORTGEN, "build", "model.keras", "256.npz")
         render = measure(*REPORTGEN, "render", "report.pdf", "-o", "report.html").seconds
@@ -123,11 +125,28 @@ def shapes(names: list[str]) -> None:
             f"{build.seconds / floor:.1f}",
             f"{build.megabytes:.0f} MB",
             f"{render:.1f} s",
-            script("twice.py").output.strip(),
         )
+
+
+def sizes() -> None:
+    build = (*REPORTGEN, "build", "model.keras", "256.npz", "-o", "r.pdf")
+    script("prepare.py", "200-megabytes")
+    ratio("Peak memory with a 200 MB model", measure(*build).megabytes, 2000, "MB", 1)
+    script("prepare.py", "lookback-3000")
+    refusal = measure(*build, expected=2)
+    ratio(f"Lookback 3,000, refused in {refusal.seconds:.0f} s: memory", refusal.megabytes, 4000, "MB", 1)
+    script("prepare.py", "lookback-336")
+    measure(*build)
+    ratio("Two 8-head layers at lookback 336: PDF", Path("r.pdf").stat().st_size / 1e6, 3, "MB", 1)
+
+
+def shapley() -> None:
+    script("prepare.py", "tutorial")
+    print(script("shapley.py").output)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        shapes(sys.argv[2:]) if sys.argv[1:2] == ["shapes"] else targets()
+        suites = {"targets": targets, "shapes": lambda: shapes(sys.argv[2:]), "sizes": sizes, "shapley": shapley}
+        suites[sys.argv[1] if sys.argv[1:] else "targets"]()

@@ -25,12 +25,14 @@ def case(tmp_path_factory):
     from reportgen.backends.keras.runtime import keras
 
     folder, streams = tmp_path_factory.mktemp("case"), tiny.data(count=60)
+    keras.utils.set_random_seed(0)
     inputs = tiny.inputs(streams)
     model = keras.Model(
         inputs, keras.layers.Dense(3)(keras.layers.Concatenate()([keras.layers.Flatten()(x) for x in inputs]))
     )
     model.save(folder / "model.keras")
-    tiny.shake(model).save(folder / "other.keras")
+    model.set_weights([-weight for weight in model.get_weights()])
+    model.save(folder / "other.keras")
     np.savez(folder / "test.npz", **streams, target=streams["future"][..., 0])
     np.savez(folder / "train.npz", **{s: -v for s, v in streams.items()}, target=-streams["future"][..., 0])
     (folder / "history.csv").write_text("epoch,loss\n0,2\n1,1\n")

@@ -53,6 +53,8 @@ def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | N
 def redefined(results: Results, again: Results) -> list[str]:
     """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
     changed = {"methods-agree", "vsn-agrees"} if results.first_format < 3 and again.effects.groups else set()
+    if results.first_format == 2 and _bounds(results) != _bounds(again):  # it read them from first steps alone
+        changed.add("forecasts-possible")
     if results.first_format > 1:
         return sorted(changed)
     changed |= REDEFINED_SINCE_1
@@ -66,6 +68,10 @@ def redefined(results: Results, again: Results) -> list[str]:
     if {a.layer.name for a in results.attention} != {a.layer.name for a in again.attention}:  # more can now be read
         changed.add("attention-matters")
     return sorted(changed)
+
+
+def _bounds(results: Results) -> list[tuple[str, float]]:
+    return [(bound.side, bound.value) for bound in results.failures.bounds] if results.failures else []
 
 
 def recompute(

@@ -1,4 +1,4 @@
-"""The one trace of a model: forecast, taps and gradient, with the weights as constants."""
+"""The one trace of a model: forecast, taps and gradient, with a view of the weights that it cannot change."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
