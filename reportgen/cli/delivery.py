@@ -8,7 +8,7 @@ import typer
 
 from reportgen.archive.consistency import blamed_on
 from reportgen.cli.colleague import colleague
-from reportgen.cli.run_folder import REPORTS, RunFolder
+from reportgen.cli.run_folder import RunFolder
 from reportgen.cli.terminal import progress_bars, say
 from reportgen.errors import InputError, listed
 from reportgen.judge.gate import read_comparison_gate, read_gate, tripped
@@ -16,6 +16,7 @@ from reportgen.output import files, formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
 from reportgen.results.comparison import Comparison
+from reportgen.workflows.run_files import REPORTS
 
 
 def deliver(

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from reportgen.output.files import real_path
 from reportgen.output.formats import FORMATS
-from reportgen.workflows.run_files import REPORTS, RUN_FILES, earlier_run
-
-__all__ = ["REPORTS", "RunFolder"]
+from reportgen.workflows.run_files import RUN_FILES, earlier_run
 
 
 class RunFolder:

@@ -119,9 +119,7 @@ def _outcome(errors: list[Verdict], moves: list[tuple[Status, Status]], *, unfai
     """`errors` start with the explained forecast's. A failure outweighs them, and they outweigh a warning."""
     broke, mended = any(new == "fail" for _, new in moves), any(old == "fail" for old, _ in moves)
     raised, cleared = any(move in RAISED for move in moves), any(move not in RAISED for move in moves)
-    if broke:
-        return "mixed" if mended else "worse"
-    if errors[0] == "higher":
+    if broke or errors[0] == "higher":
         return "mixed" if mended else "worse"
     if "higher" in errors:
         return "mixed" if mended or "lower" in errors else "worse"

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.measure.altered import forecasts_under
+from reportgen.measure.cosine import cosine
 from reportgen.measure.forecasts import Forecasts, measure_forecasts
 from reportgen.measure.responses import measure_flags
 from reportgen.measure.shifts import Shift
@@ -44,8 +45,8 @@ class Retrained:
 def read_signs(plan: Plan, probe: Probe) -> Signs:
     forecast = plan.scale.real(probe.layout.explained(probe.forecast(plan.audited)), plan.rows)
     trials, moves = stratified(len(plan.rows), SIGNED_TRIALS, plan.rng("reruns")), {}
+    parts = {name: Part(members) for name, members in plan.drivers.items()}
     for between, swaps in ((False, plan.swaps.take(trials)), (True, plan.swaps_between.take(trials))):
-        parts = {name: Part(members) for name, members in plan.drivers.items()}
         edits = {n: e for n, p in parts.items() if is_between(plan, p) == between and (e := swap_edit(plan, p, swaps))}
         swapped = forecasts_under(plan, probe, list(edits.values()), trials) if edits else ()
         for name, own in zip(edits, swapped, strict=True):
@@ -91,7 +92,7 @@ def measure_rerun(plan: Plan, probe: Probe, source: Source, audited: Signs, prog
         flags=measure_flags(plan, probe, forecasts),
         swaps=measure_swaps(plan, probe, report, [Part(members) for members in plan.drivers.values()]),
         likeness={name: _likeness(moves, signs.moves[name], signs.series) for name, moves in audited.moves.items()},
-        maps={name: _cosine(ours, theirs) for (name, ours), (_, theirs) in pairs},
+        maps={name: cosine(ours, theirs) for (name, ours), (_, theirs) in pairs},
     )
 
 
@@ -99,9 +100,4 @@ def _likeness(ours: Array, theirs: Array, series: Array) -> float:
     """Each series counts by its number of trials, whatever its size."""
     squares = np.bincount(series, np.square([ours, theirs], dtype="f8").mean(axis=(0, 2)))
     sizes = np.sqrt(squares / np.bincount(series).clip(1))[series, None].clip(1e-30)
-    return _cosine(ours / sizes, theirs / sizes)
-
-
-def _cosine(first: Array, second: Array) -> float:
-    first, second = (np.nan_to_num(values.ravel().astype("f8"), posinf=0, neginf=0) for values in (first, second))
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1))
+    return cosine(ours / sizes, theirs / sizes)

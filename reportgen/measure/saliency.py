@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.measure.cosine import cosine
 from reportgen.measure.shifts import Shift
 from reportgen.measure.swaps import Part
 from reportgen.plan.plan import Plan
@@ -82,7 +83,7 @@ def measure_random_similarity(plan: Plan, probe: Probe) -> tuple[float, ...]:
     cosines: list[float] = []
     for seed in rng.integers(2**31, size=MOST_DRAWS).tolist():
         draw = flat(probe.reweighted(seed)) - weightless
-        cosines.append(float(np.sum(learned * draw) / (np.linalg.norm(learned) * np.linalg.norm(draw) or 1)))
+        cosines.append(cosine(learned, draw))
         # With very few weights, a few draws can all point the model's way by chance.
         if len(cosines) >= RANDOM_DRAWS and np.mean(cosines) < 0.5:
             break

@@ -41,7 +41,8 @@ def find_circle(plan: Plan, members: tuple[str, ...]) -> Circle | None:
         return None
     names = (members[0], members[1]) if has_word(members[0], ["cos"]) else (members[1], members[0])
     values = np.array([plan.values_of(name)[evenly(len(plan.windows), 512)].ravel() for name in names], "f8")
-    if len(np.unique(values.round(4), axis=1).T) < 3 or not np.ptp(values, axis=1).all():
+    distinct = len(np.unique(values.round(4), axis=1).T)
+    if distinct < 3 or not np.ptp(values, axis=1).all():
         return None
     # Whatever scaled the two, they lie on an ellipse: a x² + b y² + c x + d y = 1, about their means.
     means = values.mean(axis=1)
@@ -49,7 +50,7 @@ def find_circle(plan: Plan, members: tuple[str, ...]) -> Circle | None:
     terms = np.column_stack([x * x, y * y, x, y])
     fitted, _, rank, _ = np.linalg.lstsq(terms, np.ones(len(x)), rcond=1e-6)
     circles = [Circle(names, np.zeros(2), np.ones(2))]
-    if rank == 4 and fitted[:2].min() > 0 and len(np.unique(values.round(4), axis=1).T) > 4:
+    if rank == 4 and fitted[:2].min() > 0 and distinct > 4:
         centres = -fitted[2:] / (2 * fitted[:2])
         circles.append(Circle(names, means + centres, np.sqrt((1 + fitted[:2] @ centres**2) / fitted[:2])))
     return next((circle for circle in circles if np.allclose(abs(circle.point(*values)), 1, atol=0.01)), None)

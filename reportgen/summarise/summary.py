@@ -11,9 +11,10 @@ def summarise_methods(plan: Plan, effects: Effects, saliency: Saliency, integrat
     """Shares are of the drivers that all three can measure within a series."""
     scores: dict[str, dict[str, float]] = {"saliency": {}, "integrated": {}, "permutation": {}}
     slopes = {f.name: s and s.times(f.deviation) for f, s in zip(plan.features, saliency.features, strict=True)}
+    slopes |= saliency.groups
     attributions = dict(zip(plan.columns, integrated.features, strict=True)) | integrated.groups
     for driver in effects.drivers():
-        slope, attribution = (slopes | saliency.groups).get(driver.name), attributions.get(driver.name)
+        slope, attribution = slopes.get(driver.name), attributions.get(driver.name)
         if driver.effect and not driver.between and slope and attribution:
             scores["saliency"][driver.name] = slope.value
             scores["integrated"][driver.name] = attribution.value
