@@ -1,6 +1,7 @@
 """One linear forecaster as a function, a Keras model and, if PyTorch is installed, a torch module.
 
-Each is audited on a few windows and on 5,000 series, plainly and with 24 stories and a rerun. Times are of warm calls.
+Each is audited on a few windows and on 5,000 series, plainly and with 24 local explanations and a rerun. Times are of
+warm calls.
 """
 
 import importlib.util
@@ -61,7 +62,7 @@ def seconds(work, *arguments, **options):
 
 
 if __name__ == "__main__":
-    print("| Model | Windows | `audit` | With stories and a rerun | `compare` |\n| --- | --- | --- | --- | --- |")
+    print("| Model | Windows | `audit` | With explanations and a rerun | `compare` |\n| --- | --- | --- | --- | --- |")
     for name, model in models():
         reportgen.audit(model, panel(1, 20))
         for label, data in (("300", panel(1, 300)), ("100,000, of 5,000 series", panel(5000, 20))):

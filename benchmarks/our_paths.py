@@ -6,27 +6,30 @@ from pathlib import Path
 
 import numpy as np
 
-from reportgen.backends.keras.loader import load
-from reportgen.backends.keras.probe import open_probe
-from reportgen.inputs.model_file import read_model_file
-from reportgen.inputs.windows import read_windows
-from reportgen.measure.forecasts import measure_forecasts
-from reportgen.measure.integrated import Attributor
-from reportgen.plan.plan import Plan
-from reportgen.progress import silent
-from reportgen.results.config import Config, Settings
+from reportgen.analyses.integrated_gradients.attributor import Attributor
+from reportgen.analyses.registry import THRESHOLDS
+from reportgen.backtest.from_windows import backtest_of
+from reportgen.config import Settings
+from reportgen.data.config import read_config
+from reportgen.data.model_file import read_model_file
+from reportgen.data.windows import read_windows
+from reportgen.experiment.experiment import Experiment
+from reportgen.models.keras.loader import load
+from reportgen.models.keras.on_tensorflow import open_adapter
 
-windows, config, settings = read_windows("256.npz"), Config(), Settings()
-with open_probe(load(read_model_file(Path("model.keras")), windows, config), windows, config, settings) as probe:
-    plan = Plan(windows, None, config, settings, probe.layout.horizon)
-    forecasts, pairs, rows = measure_forecasts(plan, probe, silent), plan.pairs, plan.rows[plan.pairs.rows]
-    inputs = plan.pick(pairs.rows)
-    probe.gradient(inputs, pairs.steps)  # about as many rows as warm Xplique up
+windows, config, settings = read_windows("256.npz"), read_config(None, THRESHOLDS), Settings()
+with open_adapter(load(read_model_file(Path("model.keras")), windows, config), windows, config, settings) as adapter:
+    backtest, _ = backtest_of(windows, None, config, adapter.layout.horizon)
+    experiment = Experiment(adapter, backtest, settings)
+    rows, steps = experiment.pairs
+    inputs = experiment.batch(rows)
+    adapter.gradient(inputs, steps)  # about as many rows as warm Xplique up
 
     start = time.perf_counter()
-    attributor = Attributor(plan, probe, probe.gradient, forecasts, np.ones(len(plan.features), bool))
-    _, errors, taken = attributor.attribute(rows, pairs.steps)
+    attributor = Attributor(experiment, np.ones(len(experiment.covariates.columns), bool))
+    _, errors = attributor.attribute(rows, steps)
     seconds = time.perf_counter() - start
 
-np.savez("pairs.npz", steps=pairs.steps, **inputs, **{f"{s}_start": v[0] for s, v in attributor.start(rows).items()})
-print(json.dumps({"ms": 1000 * seconds / len(pairs), "worst": errors.max(), "gradients": taken / len(pairs)}))
+np.savez("pairs.npz", steps=steps, **inputs, **{f"{s}_start": v[0] for s, v in attributor.start(rows).items()})
+gradients = attributor.gradients_taken / len(rows)
+print(json.dumps({"ms": 1000 * seconds / len(rows), "worst": errors.max(), "gradients": gradients}))

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.training import saved_bytes, train
-from reportgen.backends.recipe import ARGUMENTS, Recipe
 from reportgen.demos import building
+from reportgen.models.keras.runtime import keras
+from reportgen.models.keras.training import saved_bytes, train
+from reportgen.models.recipe import ARGUMENTS, Recipe
 from reportgen.progress import silent
 
 # name: static, past and future features, lookback, horizon, constructor arguments

@@ -1,4 +1,4 @@
-"""Time reportgen against its yardsticks, and print the ratios of one run.
+"""Time reportgen against its baselines, and print the ratios of one run.
 
     python benchmarks/run.py            the targets (about ten minutes)
     python benchmarks/run.py shapes     other shapes of model and table
@@ -66,12 +66,12 @@ def xplique_python() -> Path:
 
 
 def targets() -> None:
-    rival = xplique_python()
+    xplique = xplique_python()
     script("prepare.py", "tutorial")
-    row("Work", "reportgen", "Yardstick", "Ratio", "Target")
+    row("Work", "reportgen", "Baseline", "Ratio", "Target")
     row(*["---"] * 5)
     ours, theirs = (
-        json.loads(run.output) for run in (script("our_paths.py"), script("xplique_paths.py", python=rival))
+        json.loads(run.output) for run in (script("our_paths.py"), script("xplique_paths.py", python=xplique))
     )
     ratio("Integrated gradients a pair, against Xplique", ours["ms"], theirs["ms"], "ms", 1 / 5)
     ratio("Worst completeness error, against Xplique", 100 * ours["worst"], 100 * theirs["worst"], "%", 1)

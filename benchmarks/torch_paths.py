@@ -11,15 +11,15 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import nn
 
-from reportgen.backends.opening import open_model
-from reportgen.inputs.windows import read_windows
-from reportgen.measure.forecasts import measure_forecasts
-from reportgen.measure.integrated import Attributor
-from reportgen.measure.paths import TOTAL_ERROR
-from reportgen.plan.plan import Plan
-from reportgen.progress import silent
-from reportgen.results.config import Config, Settings
-from reportgen.results.thresholds import Thresholds
+from reportgen.analyses.integrated_gradients.attributor import Attributor
+from reportgen.analyses.integrated_gradients.paths import TOTAL_ERROR
+from reportgen.analyses.registry import THRESHOLDS
+from reportgen.backtest.from_windows import backtest_of
+from reportgen.config import Settings
+from reportgen.data.config import read_config
+from reportgen.data.windows import read_windows
+from reportgen.experiment.experiment import Experiment
+from reportgen.models.opening import open_model
 
 LOOKBACK, HORIZON, WIDTH = 48, 12, 32
 PAIRS_A_CALL = 16  # Captum holds all 50 steps of every pair that it is given in memory
@@ -59,17 +59,17 @@ def train(model):
 def ours(model, completeness):
     """Seconds, the worst error, the gradients taken, and the pairs: their ends, starts and steps."""
     windows, settings = read_windows(windows_of(256, 1)), Settings()
-    config = Config(thresholds=Thresholds(completeness=completeness))
+    config = read_config({"thresholds": {"completeness": completeness}}, THRESHOLDS)
     with open_model(model, windows, config, settings) as opened:
-        probe = opened.probe
-        plan = Plan(windows, None, config, settings, HORIZON)
-        forecasts, pairs, rows = measure_forecasts(plan, probe, silent), plan.pairs, plan.rows[plan.pairs.rows]
-        probe.gradient(inputs := plan.pick(pairs.rows), pairs.steps)
+        backtest, _ = backtest_of(windows, None, config, HORIZON)
+        experiment = Experiment(opened.adapter, backtest, settings)
+        rows, steps = experiment.pairs
+        opened.adapter.gradient(inputs := experiment.batch(rows), steps)
         start = time.process_time()
-        attributor = Attributor(plan, probe, probe.gradient, forecasts, np.ones(len(plan.features), bool))
-        _, errors, taken = attributor.attribute(rows, pairs.steps)
+        attributor = Attributor(experiment, np.ones(len(experiment.covariates.columns), bool))
+        _, errors = attributor.attribute(rows, steps)
         seconds = time.process_time() - start
-    return seconds, errors.max(), taken, (inputs, attributor.start(rows), pairs.steps)
+    return seconds, errors.max(), attributor.gradients_taken, (inputs, attributor.start(rows), steps)
 
 
 def captum(model, inputs, references, steps):
@@ -91,7 +91,7 @@ def captum(model, inputs, references, steps):
 
 
 def compare(name, model):
-    seconds, error, taken, pairs = ours(model, Thresholds().completeness)
+    seconds, error, taken, pairs = ours(model, THRESHOLDS["completeness"].default)
     their_seconds, their_error = captum(model, *pairs)
     count = len(pairs[2])
     for method, (spent, worst, gradients) in {

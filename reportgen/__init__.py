@@ -7,13 +7,13 @@ from reportgen.errors import InputError
 
 if TYPE_CHECKING:
     from reportgen.archive.files import read
+    from reportgen.comparison.compare import compare
+    from reportgen.data.tables.frame_windows import windows
     from reportgen.figures.gallery import figure
     from reportgen.output.formats import write
     from reportgen.output.notebook import frames, metrics
     from reportgen.results import Results
-    from reportgen.tables.frame_windows import windows
     from reportgen.workflows.audit import audit
-    from reportgen.workflows.compare import compare
     from reportgen.workflows.fit import fit
 
 __all__ = [
@@ -32,13 +32,13 @@ __all__ = [
 
 _HOMES = {
     "audit": "workflows.audit",
-    "compare": "workflows.compare",
+    "compare": "comparison.compare",
     "figure": "figures.gallery",
     "fit": "workflows.fit",
     "frames": "output.notebook",
     "metrics": "output.notebook",
     "read": "archive.files",
-    "windows": "tables.frame_windows",
+    "windows": "data.tables.frame_windows",
     "write": "output.formats",
     "Results": "results",
 }

@@ -12,7 +12,7 @@ from hypothesis import settings
 
 from tests import extreme, toy
 
-gc.set_threshold(100_000, 20, 100)  # as in the command, since tracing makes millions of long-lived objects
+gc.set_threshold(100_000, 20, 100)  # tracing makes millions of long-lived objects
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.judge.conclusion import concluded
-from reportgen.probe.capabilities import Captured
-from reportgen.results.model import Layer
+from reportgen.models.adapter import Captured
+from reportgen.models.description import Layer
+from reportgen.verdict.judge import concluded
 from tests import toy
 
 LOOKBACK, HORIZON, HEADS, COUNT = 336, 96, 16, 32
@@ -41,12 +41,12 @@ class Wide(toy.Toy):
         Layer("fusion", "fusion", HEADS, HORIZON, HORIZON, "decoder", "decoder"),
     )
 
-    def respond(self, inputs, gate=None):
+    def respond(self, inputs, ablation=None):
         level = inputs["static"].sum(axis=1) + inputs["dynamic"][:, -1] @ (2 / np.arange(1, 41))
         return level[:, None] + inputs["future"].sum(axis=2)
 
-    def forecast(self, inputs, gate=None, donors=None):
-        return self.respond(inputs)[:, :, None, None] + np.array([[-0.1], [0], [0.1]]) + 1e-3 * bool(gate)
+    def forecast(self, inputs, ablation=None, donors=None):
+        return self.respond(inputs)[:, :, None, None] + np.array([[-0.1], [0], [0.1]]) + 1e-3 * bool(ablation)
 
     def gradient(self, inputs, steps, scramble=None):
         gradients = {stream: np.zeros_like(values) for stream, values in inputs.items()}
@@ -81,4 +81,4 @@ def audit():
         replace(f, status="fail" if f.check in alarms and f.status != "skipped" else worst[f.status])
         for f in results.findings
     )
-    return concluded(results, results.judgement, findings, results.first_format)
+    return concluded(replace(results, findings=findings))

@@ -1,4 +1,4 @@
-"""Simulated data, each with a model that knows how it was made and a fair split. Any alarm on these is false."""
+"""Simulated data, each with a model that knows how it was made and a valid split. Any alarm on these is false."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal, stats
 
-from reportgen.probe.capabilities import Layout, Probe
+from reportgen.models.adapter import Layout, ModelAdapter
 from tests import toy
 
 CHECKS = (
@@ -55,14 +55,14 @@ def remembering(rng, count, memory):
     return signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.standard_normal(count + 200))[200:]
 
 
-def probe(function, horizon, quantiles=()):
+def adapter(function, horizon, quantiles=()):
     """`function` takes the past and the future inputs."""
 
     def forecast(inputs):
         return function(inputs["dynamic"], inputs["future"]).reshape(-1, horizon, len(quantiles) or 1, 1)
 
     model = replace(toy.Toy(quantiles=quantiles).model, built_lookback=None)
-    return Probe(model, Layout(horizon, quantiles, quantile_index=len(quantiles) // 2), forecast, batch=1024)
+    return ModelAdapter(model, Layout(horizon, quantiles, quantile_index=len(quantiles) // 2), forecast, batch=1024)
 
 
 def hourly(rng):
@@ -71,7 +71,7 @@ def hourly(rng):
     cycle, heat = np.sin(hour * np.pi / 12), remembering(rng, len(hour), 0.95)
     y = np.exp(3 + 0.8 * cycle + 0.2 * heat + 0.1 * remembering(rng, len(hour), 0.7))
     data = cut(y, {"cycle": cycle, "heat": heat}, 24, 6, hours=1, stride=int(rng.integers(1, 4)))
-    return probe(lambda _, x: np.exp(3 + 0.8 * x[..., 0] + 0.2 * x[..., 1]), 6), data, {"direction": {"heat": "up"}}
+    return adapter(lambda _, x: np.exp(3 + 0.8 * x[..., 0] + 0.2 * x[..., 1]), 6), data, {"direction": {"heat": "up"}}
 
 
 def shops(rng):
@@ -81,7 +81,7 @@ def shops(rng):
         future = {"offer": 1.0 * (rng.random(640) < 0.2), "year": np.sin(day * 2 * np.pi / 365.25)}
         y = size * np.exp(0.4 * future["offer"] + 0.05 * future["year"] + 0.1 * rng.standard_normal(640))
         parts.append(cut(y, future, 14, 4))
-    model = probe(lambda past, x: np.median(past, axis=1) * np.exp(0.4 * x[..., 0] - 0.03), 4)
+    model = adapter(lambda past, x: np.median(past, axis=1) * np.exp(0.4 * x[..., 0] - 0.03), 4)
     return model, joined(parts), {"direction": {"offer": "up"}}
 
 
@@ -89,7 +89,7 @@ def sparse(rng):
     """Counts that are mostly zero."""
     offer = 1.0 * (rng.random(2000) < 0.15)
     data = cut(1.0 * rng.poisson(0.1 + 2.9 * offer), {"offer": offer}, 14, 4)
-    return probe(lambda _, x: 3 * x[..., 0], 4), data, {"direction": {"offer": "up"}}
+    return adapter(lambda _, x: 3 * x[..., 0], 4), data, {"direction": {"offer": "up"}}
 
 
 def walk(rng):
@@ -97,7 +97,7 @@ def walk(rng):
     lead = rng.standard_normal(1500)
     data = cut(np.cumsum(lead + rng.standard_normal(1500)), {"lead": lead}, 10, 3)
     half_widths = np.sqrt([1, 2, 3])[:, None] * stats.norm.ppf(LEVELS)
-    model = probe(lambda past, x: past[:, -1:] + np.cumsum(x, axis=1) + half_widths, 3, LEVELS)
+    model = adapter(lambda past, x: past[:, -1:] + np.cumsum(x, axis=1) + half_widths, 3, LEVELS)
     return model, data, {"direction": {"lead": "up"}}
 
 
@@ -114,4 +114,4 @@ def audit(seed):
 def alarms(results):
     """A walk wanders off, so its own past does drift."""
     raised = (f for f in results.findings if f.check in CHECKS and f.status in ("warn", "fail"))
-    return [f for f in raised if not (f.check == "drift" and f.subject == "y" and results.data.model.quantiles)]
+    return [f for f in raised if not (f.check == "drift" and f.subject == "y" and results.scope.quantiles)]

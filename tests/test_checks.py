@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-from reportgen.results.findings import CHECKS, worst_status
+import reportgen
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.registry import CHECKS
+from reportgen.results.findings import worst_status
 from tests import toy
 from tests.toy import Toy, windows
 
@@ -55,7 +58,7 @@ def test_a_planted_defect_trips_the_check_and_a_sound_model_does_not(sound, chec
 
 
 def test_a_sound_model_gets_every_check_and_no_alarm(sound):
-    assert tuple(dict.fromkeys(finding.check for finding in sound.findings)) == CHECKS
+    assert tuple(dict.fromkeys(finding.check for finding in sound.findings)) == tuple(CHECKS)
     assert {finding.status for finding in sound.findings} == {"pass", "skipped"}
 
 
@@ -81,7 +84,7 @@ def test_five_windows_cannot_tell():
             "skipped",
             "too-few-windows",
         )
-    assert results.data.accuracy.mae.low is None
+    assert results.need(Accuracy).mae.low is None
 
 
 def test_flat_heads_are_not_compared():
@@ -91,3 +94,17 @@ def test_flat_heads_are_not_compared():
 def test_thresholds_come_from_the_config():
     finding = toy.audit(config={"thresholds": {"flat_entropy": 0.01}}).finding("attention-has-pattern", "cross")
     assert (finding.status, finding.threshold) == ("warn", 0.01)
+
+
+def test_a_mistyped_check_does_not_pass_for_a_skipped_one(sound):
+    for look_up in (sound.status, sound.findings_of, sound.finding):
+        with pytest.raises(reportgen.InputError, match="Did you mean 'beats-baseline'"):
+            look_up("beats_baseline")
+    with pytest.raises(KeyError, match="It has them on: 'cross'"):
+        sound.finding("attention-matters")
+
+
+def test_a_path_in_place_of_an_audit_is_refused(sound):
+    for call in (reportgen.frames, reportgen.metrics, lambda path: reportgen.write(path, sound)):
+        with pytest.raises(reportgen.InputError, match="A str is not an audit"):
+            call("audit.zip")

@@ -1,6 +1,7 @@
 import getpass
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 import reportgen
+from reportgen.analyses.saliency import Saliency
 from reportgen.cli.main import run
 from tests.keras_backend import tiny
 
@@ -22,7 +24,7 @@ pytestmark = [pytest.mark.xdist_group("cli"), pytest.mark.filterwarnings("ignore
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
     """A saved linear model that is far off its target, and its audit, built by a real process."""
-    from reportgen.backends.keras.runtime import keras
+    from reportgen.models.keras.runtime import keras
 
     folder, streams = tmp_path_factory.mktemp("case"), tiny.data(count=60)
     keras.utils.set_random_seed(0)
@@ -71,31 +73,16 @@ def test_a_tripped_gate_still_writes_the_report_and_the_terminal_is_quiet(case):
 
 
 def test_the_record_names_no_folder_host_or_user(case):
-    stored = json.loads(zipfile.ZipFile(case[0] / "a.zip").read("results.json"))
+    archive = zipfile.ZipFile(case[0] / "a.zip")
+    stored = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
     assert case[0].name + "/" not in json.dumps(stored)
-    assert not {f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'} & set(
-        json.dumps(stored).replace(",", " ").split()
-    )
+    assert not {f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'} & set(re.findall(r'"[^"]*"', json.dumps(stored)))
 
 
 def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
     assert not imported("--help") & {"tensorflow", "keras", "numpy", "matplotlib"}
     assert not imported("render", case[0] / "a.zip", "-o", tmp_path / "a.html") & {"tensorflow", "keras"}
     assert (tmp_path / "a.html").exists()
-
-
-def test_the_second_process_shares_the_work_and_may_fail():
-    code = """
-import os
-from reportgen.cli import colleague
-colleague.warm_up, os.cpu_count, first = lambda pdf: None, lambda: 2, os.getpid()
-def picky():
-    return "done" if os.getpid() == first else os._exit(1)
-with colleague.colleague(pdf=False) as hand:
-    print(hand(os.getpid)() != first, hand(picky)(), hand(os.getpid)() == first)
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("True done True\n", "")
 
 
 @pytest.mark.parametrize(
@@ -131,8 +118,9 @@ def test_status_and_message(case, monkeypatch, capsys, command, status, said):
 
 def test_recomputing_names_a_number_that_was_changed(case, folder, capsys):
     results = reportgen.read(case[0] / "a.zip")
-    first, *rest = results.saliency.features
-    reportgen.write(replace(results, saliency=replace(results.saliency, features=(first.times(2), *rest))), "b.zip")
+    saliency = results.need(Saliency)
+    doubled = replace(saliency, features=saliency.features | {"static_0": saliency.features["static_0"].times(2)})
+    reportgen.write(replace(results, analyses=results.analyses | {"saliency": doubled}), "b.zip")
     assert (
         run(
             [
@@ -163,7 +151,8 @@ def test_an_interrupted_run_leaves_nothing(folder):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
-def test_closed_streams_change_neither_the_files_nor_the_status(case, folder):
+def test_closed_streams_change_neither_the_files_nor_the_status(case, folder, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)  # buffered output is what Python flushes as it exits
     command = [sys.executable, "-m", "reportgen", "render", case[0] / "a.zip", "-o", "r.json"]
     assert subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *command]).returncode == 0
     assert json.loads(Path("r.json").read_text()) == json.loads((case[0] / "a.json").read_text())
@@ -171,12 +160,37 @@ def test_closed_streams_change_neither_the_files_nor_the_status(case, folder):
     os.close(reader)
     for arguments in (command, [*command, "--help"]):
         assert subprocess.run(arguments, stdout=writer, stderr=writer).returncode == 0
+    for options, status in ((["--verbose"], 0), (["--fail-on", "fail"], 1), (["-o", "r.docx"], 2)):
+        assert subprocess.run([*command, *options], stdout=writer, stderr=writer).returncode == status
     os.close(writer)
+
+
+POOLED_MODEL = """
+import atexit, concurrent.futures, multiprocessing, pathlib, sys, time
+import numpy as np
+
+executor, pool = concurrent.futures.ProcessPoolExecutor(1), multiprocessing.Pool(1)
+pool.apply_async(time.sleep, [600])  # still busy at the end, so it has to be terminated
+atexit.register(pathlib.Path("exited").touch)
+atexit.register(lambda: print("Shutting down", file=sys.stderr))
+
+def forecast(static, dynamic, future):
+    return executor.submit(np.negative, future[..., 0]).result()
+"""
+
+
+def test_a_model_with_process_pools_ends_quietly_under_a_pipe(case, folder):
+    Path("pooled.py").write_text(POOLED_MODEL)
+    command = [sys.executable, "-m", "reportgen", "build", "pooled:forecast", case[0] / "test.npz", "-o", "r.json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0
+    assert all(line.endswith("...") for line in done.stderr.strip().splitlines())
+    assert Path("exited").exists()
 
 
 @pytest.mark.parametrize("options", [["--verbose"], []])
 def test_verbose_shows_the_tracebacks_of_what_failed(sound, folder, monkeypatch, capsys, options):
-    from reportgen.probe.capabilities import failure
+    from reportgen.models.description import failure
 
     def audit(model, *_, **__):
         assert model == "package.module:name"
@@ -201,3 +215,24 @@ def test_verbose_lets_libraries_speak(options):
     )
     said = subprocess.run([sys.executable, "-c", code, *options], capture_output=True, text=True).stderr
     assert said == ("WARNING:root:python\nnative" if options else "")
+
+
+@pytest.mark.parametrize(("fault", "processes"), [("pass", 2), ("os._exit(1)", 1), ("raise ValueError", 1)])
+def test_the_worker_shares_the_drawing_and_may_fail(fault, processes):
+    code = f"""
+import multiprocessing, os
+multiprocessing.set_start_method("fork")
+from reportgen.cli.worker import drawing_worker
+from reportgen.figures import gallery
+first = os.getpid()
+def draw(results, names):
+    if os.getpid() != first:
+        {fault}
+    return dict.fromkeys(names, os.getpid())
+gallery.draw = draw
+with drawing_worker() as shared:
+    drawn = shared(None, ["a", "b", "c"])
+print(*sorted(drawn), len(set(drawn.values())))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"a b c {processes}\n", "")

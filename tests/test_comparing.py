@@ -7,11 +7,11 @@ import pytest
 from scipy import signal
 
 import reportgen
+from reportgen.analyses.accuracy import Accuracy, Segments
 from reportgen.cli.main import run
+from reportgen.comparison.pairing import pair
 from reportgen.output.json_keys import to_json
-from reportgen.results.data import Stretches
 from reportgen.results.findings import Finding
-from reportgen.summarise.paired import pair
 from tests import toy
 from tests.output.reading import words
 from tests.toy import Toy
@@ -60,19 +60,24 @@ def test_a_small_gain_in_every_block_is_seen_though_the_intervals_overlap():
     data = toy.windows()
     data["target"] += np.random.default_rng(0).exponential(1, (200, 1))
     before, after = off_by(0, data), off_by(0.02, data)
-    assert before.data.accuracy.mae.low < after.data.accuracy.mae.value
+    assert before.need(Accuracy).mae.low < after.need(Accuracy).mae.value
     comparison = reportgen.compare(before, after)
-    assert comparison.pairing.mae.value == pytest.approx(after.data.accuracy.mae.value - before.data.accuracy.mae.value)
+    assert comparison.pairing.mae.value == pytest.approx(
+        after.need(Accuracy).mae.value - before.need(Accuracy).mae.value
+    )
     assert (comparison.verdict, reportgen.compare(after, before).verdict) == ("better", "worse")
     assert f"lower in {comparison.pairing.blocks} of {comparison.pairing.blocks} blocks" in words(comparison)
     assert "Its audit still has" in words(comparison)
 
 
-def test_the_paired_interval_covers_no_change():
+def test_the_paired_interval_covers_no_change(sound):
+    def with_errors(errors):
+        segments = Segments(np.full(240, 5), np.arange(240.0), errors, errors, None, 12)
+        return replace(sound, analyses={"accuracy": replace(sound.need(Accuracy), segments=segments)})
+
     rng, covered = np.random.default_rng(0), []
     for errors in signal.lfilter([1], [1, -0.7], rng.normal(size=(300, 2, 240))):
-        before, after = (Stretches(np.full(240, 5), np.arange(240.0), own, own, {}, 12) for own in errors)
-        low, high = pair(before, after).mae.bounds()
+        low, high = pair(*map(with_errors, errors)).mae.bounds()
         covered.append(low < 0 < high)
     assert 0.9 < np.mean(covered) < 0.99
 
@@ -92,22 +97,22 @@ def test_a_gain_that_comes_with_a_failure_is_no_improvement():
     assert reportgen.compare(before, replace(after, findings=leaking)).verdict == "worse"
 
 
-def test_a_lower_error_on_a_test_that_stays_unfair_is_unknown():
-    def unfair(results):
+def test_a_lower_error_on_a_test_that_stays_invalid_is_unknown():
+    def invalid(results):
         return replace(results, findings=(Finding("held-out", None, "fail", 1, 0.02), *results.findings[1:]))
 
-    comparison = reportgen.compare(unfair(off_by(0.05)), unfair(off_by(0)))
+    comparison = reportgen.compare(invalid(off_by(0.05)), invalid(off_by(0)))
     assert (comparison.verdict, comparison.mae.verdict) == ("unknown", "lower")
 
 
-def test_a_range_that_collapses_is_worse_though_the_median_is_the_same():
+def test_a_prediction_interval_that_collapses_is_worse_though_the_median_is_the_same():
     before, after = (toy.audit(Toy(quantiles=(0.1, 0.5, 0.9), band=band)) for band in (0.05, 0.001))
     comparison = reportgen.compare(before, after)
     assert (comparison.verdict, comparison.mae.verdict) == ("worse", "same")
     assert "risen for the range" in words(comparison)
 
 
-def test_rare_large_misses_are_not_called_the_same():
+def test_rare_large_errors_are_not_called_the_same():
     blowing_up = toy.audit(Toy(hidden=lambda x: 9.0 * (x["static"][:, 1:].real > 2.3)))
     assert reportgen.compare(off_by(0), blowing_up).verdict in ("worse", "unknown")
 
@@ -118,3 +123,14 @@ def test_the_gate_trips_on_worse_alone(folder):
     gated = ["-o", "c.json", "--fail-on", "worse"]
     assert [run(["compare", *names, *gated]) for names in permutations(["good.zip", "poor.zip"])] == [1, 0]
     assert run(["compare", "good.zip", "good.zip", *gated, "--fail-on", "warn"]) == 2
+
+
+def test_rounding_is_no_change_where_windows_are_too_few_for_intervals():
+    results = toy.audit(data=toy.windows(12))
+    accuracy = results.analyses["accuracy"]
+    rounded = replace(accuracy, mae=accuracy.mae.times(1 + 1e-15))
+    assert rounded.mae.value != accuracy.mae.value
+    assert (
+        reportgen.compare(results, replace(results, analyses=results.analyses | {"accuracy": rounded})).verdict
+        == "same"
+    )

@@ -1,19 +1,21 @@
 """The examples in the README and the docs, run as written."""
 
+import doctest
+import inspect
 import json
 import re
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import reportgen
+from reportgen.analyses.registry import CHECKS, THRESHOLDS
 from reportgen.cli.main import run
 from reportgen.figures import gallery
 from reportgen.figures.style import encode, new_figure
-from reportgen.results.thresholds import Thresholds
 from tests.keras_backend import tiny
 from tests.needs import pango
 
@@ -61,13 +63,24 @@ def test_the_examples_run(folder, monkeypatch):
     assert Path("changes.json").exists()
 
 
+@pytest.mark.parametrize("name", sorted(set(reportgen.__all__) - {"InputError", "Results"}))
+def test_help_is_enough_and_its_example_runs(name, folder):
+    function = getattr(reportgen, name)
+    described = re.search(r"Parameters\n\s*-+\n(.*?)\n\s*(Returns|Raises)\n", inspect.getdoc(function), re.DOTALL)[1]
+    heads = " ".join(line.partition(":")[0] for line in described.splitlines() if not line.startswith(" "))
+    assert set(inspect.signature(function).parameters) == set(re.findall(r"\w+", heads))
+    example = doctest.DocTestParser().get_doctest(function.__doc__, {}, name, None, 0)
+    assert example.examples
+    assert not doctest.DocTestRunner().run(example).failed
+
+
 def test_links_resolve():
     for page in PAGES:
         for link in re.findall(r'(?:\]\(|src=")(?!http|#)([^)"#]+)', page.read_text("utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
-def test_every_check_and_threshold_is_documented(sound):
+def test_every_check_and_threshold_is_documented():
     methods = (ROOT / "docs" / "methods.md").read_text("utf-8")
-    for name in [*asdict(Thresholds()), *(finding.check for finding in sound.findings)]:
+    for name in [*THRESHOLDS, *CHECKS]:
         assert f"`{name}`" in methods

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.backends.keras.runtime import keras
-from reportgen.results.findings import CHECKS, worst_status
+from reportgen.analyses.attention import Attention
+from reportgen.analyses.registry import CHECKS
+from reportgen.models.keras.runtime import keras
+from reportgen.results.findings import worst_status
 from tests import sound
 from tests.keras_backend import tiny
 from tests.output.reading import words
@@ -170,14 +172,14 @@ def test_a_sound_forecaster_raises_nothing_but_its_tie_with_a_regression():
 
 def test_one_sharp_head_among_many_is_believed_by_name():
     results = attending(heads=(1, *[0] * 31))
-    assert results.hierarchy[0].entropy > 0.98
+    assert results.need(Attention).layers[0].entropy > 0.98
     assert "believe only the maps of head 1 of" in words(results)
     assert {finding.status for finding in results.findings if finding.check.startswith("attention")} == {"pass"}
 
 
 def test_a_head_that_adds_a_constant_is_not_needed_and_not_believed():
     results = attending(sharpness=6, keys=sink, skip=1)
-    assert [effect.shift.value for effect in results.heads[0].removal] == [0, 0]
+    assert [effect.change.value for effect in results.need(Attention).layers[0].heads_patched] == [0, 0]
     assert (results.verdict.explanations, results.verdict.pictures[0]) == ("stop", "attention")
     assert "what they point at is not what drives the forecast" in words(results)
 

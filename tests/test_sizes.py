@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.backends.keras.runtime import keras
-from reportgen.backends.keras.session import LARGEST_CONSTANT
-from reportgen.inputs import limits
-from reportgen.results.attention import MAP_CELLS, as_stored, bands
+from reportgen.analyses.attention.pooling import MAP_CELLS, as_stored, bands
+from reportgen.data import limits
+from reportgen.models.adapter import Batch
+from reportgen.models.keras.runtime import keras
+from reportgen.models.keras.session import LARGEST_CONSTANT
 from tests.keras_backend import tiny
 
 PAST = tiny.data()["dynamic"]
@@ -17,11 +18,11 @@ def test_a_weight_too_large_for_a_constant_is_read_and_can_be_replaced():
     wide, head = keras.layers.Dense(LARGEST_CONSTANT // 12 + 1), keras.layers.Dense(3)
     model = tiny.around(lambda past: head(wide(keras.layers.Flatten()(past))), PAST)
     kernel, steps = wide.kernel.numpy().copy(), np.zeros(len(PAST), int)
-    with tiny.probe(model, {"dynamic": PAST}) as probe:
-        inputs = {"static": np.empty((10, 0), "f4"), "dynamic": PAST, "future": np.empty((10, 3, 0), "f4")}
-        slopes = probe.gradient(inputs, steps)[1]["dynamic"]
+    with tiny.adapter(model, {"dynamic": PAST}) as adapter:
+        inputs = Batch({"static": np.empty((10, 0), "f4"), "dynamic": PAST, "future": np.empty((10, 3, 0), "f4")})
+        slopes = adapter.gradient(inputs, steps)[1]["dynamic"]
         np.testing.assert_allclose(slopes[0].ravel(), kernel @ head.kernel.numpy()[:, 0], atol=1e-5)
-        assert not probe.reweighted(None)(inputs, steps)[1]["dynamic"].any()
+        assert not adapter.reweighted(None)(inputs, steps)[1]["dynamic"].any()
     np.testing.assert_array_equal(wide.kernel.numpy(), kernel)
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import reportgen
 from reportgen.cli.main import run
-from reportgen.judge.conclusion import concluded
 from reportgen.output.html import plain_conclusion
 from reportgen.output.json_keys import to_json
+from reportgen.verdict.judge import concluded
 from tests import toy
 from tests.output.reading import words
 from tests.toy import Toy, windows
@@ -18,7 +18,7 @@ from tests.toy import Toy, windows
 
 def with_status(results, statuses):
     findings = tuple(replace(found, status=statuses.get(found.check, found.status)) for found in results.findings)
-    return concluded(results, results.judgement, findings, results.first_format)
+    return concluded(replace(results, findings=findings))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_no_accuracy_is_no_all_clear(data, explanations):
     assert (verdict.model, verdict.explanations) == ("unknown", explanations)
 
 
-def test_an_unfair_test_vouches_for_no_accuracy():
+def test_an_invalid_test_vouches_for_no_accuracy():
     text = words(toy.audit(train=windows()))
     assert "beats the simple alternatives" not in text
     assert "its lead means nothing" in text

@@ -1,29 +1,31 @@
-"""A forecaster in NumPy that answers the probe protocol, with knobs for planting defects.
+"""A forecaster in NumPy that answers as a model adapter, with knobs for planting defects.
 
 forecast[h] = recall * (value at the marked step) + tilt * sign[h] * tilt input + drive * driver[h]
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
+from reportgen.analyses.audit import Audit
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.registry import THRESHOLDS
 from reportgen.archive.consistency import check_consistent
-from reportgen.inputs.config import read_config
-from reportgen.inputs.history import read_history
-from reportgen.inputs.windows import read_windows
-from reportgen.judge.results import judge
-from reportgen.measure.measurements import measure
-from reportgen.measure.reruns import measure_rerun, read_signs
-from reportgen.plan.plan import Plan
-from reportgen.probe.capabilities import Captured, Layout, Probe
-from reportgen.probe.changes import Gate, Graft
-from reportgen.progress import silent
-from reportgen.results.config import Settings
-from reportgen.results.model import Layer, Model
-from reportgen.results.provenance import Provenance, Source
-from reportgen.summarise.evidence import summarise
+from reportgen.backtest.from_windows import backtest_of
+from reportgen.config import Settings
+from reportgen.data.config import read_config
+from reportgen.data.history import read_history
+from reportgen.data.windows import read_windows
+from reportgen.experiment.experiment import Experiment
+from reportgen.models.adapter import Captured, Layout, ModelAdapter
+from reportgen.models.description import Layer, Model
+from reportgen.models.interventions import ActivationPatch, UniformAblation
+from reportgen.models.opening import Opened
+from reportgen.provenance import Provenance, Source
+from reportgen.workflows.audit import finish
 
 LOOKBACK, HORIZON, NOISE = 6, 4, 0.1
 SIGNS = np.array([1, 1, -1, -1])
@@ -90,9 +92,11 @@ class Toy:
     def recalled(self, inputs, sharpness):
         return (self.attend(inputs, sharpness)[:, 0] * inputs["dynamic"][:, :, 0]).sum(axis=1, keepdims=True)
 
-    def respond(self, inputs, gate=None, donors=None):
-        grafted = isinstance(gate, Graft) and gate.head != 1
-        recalled = self.recalled(donors if grafted else inputs, 0 if isinstance(gate, Gate) else self.sharpness)
+    def respond(self, inputs, ablation=None, donors=None):
+        patched = isinstance(ablation, ActivationPatch) and ablation.head != 1
+        recalled = self.recalled(
+            donors if patched else inputs, 0 if isinstance(ablation, UniformAblation) else self.sharpness
+        )
         forecast = (
             self.recall * recalled
             + self.tilt * SIGNS * inputs["static"][:, :1]
@@ -100,9 +104,9 @@ class Toy:
         )
         return forecast + sum(term(inputs) for term in (self.extra, self.hidden) if term)
 
-    def forecast(self, inputs, *gating):
+    def forecast(self, inputs, *ablating):
         precise = {stream: values.astype(float) for stream, values in inputs.items()}
-        return (self.respond(precise, *gating)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,)))[..., None]
+        return (self.respond(precise, *ablating)[:, :, None] + self.band * ndtri(self.quantiles or (0.5,)))[..., None]
 
     def gradient(self, inputs, steps, scramble="own"):
         toy = replace(self, hidden=None)
@@ -127,48 +131,60 @@ class Toy:
         weights = {stream: np.broadcast_to(shares, batch[stream].shape) for stream, shares in self.selection.items()}
         return Captured([scores], [None], weights)
 
-    def gate(self, batch, donors, gates):
-        return self.forecast(batch), enumerate(self.forecast(batch, gate, donors) for gate in gates)
+    def ablate(self, batch, donors, ablations):
+        return self.forecast(batch), enumerate(self.forecast(batch, ablation, donors) for ablation in ablations)
 
-    def probe(self, **replaced):
+    def adapter(self, **replaced):
         offered = {
             "gradient": self.gradient,
             "reweighted": lambda seed: partial(self.gradient, scramble=seed),
             "layers": self.layers,
             "capture": self.capture,
-            "gate": self.gate,
+            "ablate": self.ablate,
             "batch": 64,
             "compared_windows": 8,
         }
         layout = Layout(self.horizon, self.quantiles, quantile_index=self.explained)
-        return Probe(self.model, layout, self.forecast, **offered | replaced)
+        return ModelAdapter(self.model, layout, self.forecast, **offered | replaced)
 
 
-def plan(data=None, *, train=None, config=None, horizon=HORIZON, **settings):
-    declared = read_config(config)
+def backtest(data=None, *, train=None, config=None, horizon=HORIZON, output_index=0):
+    """A backtest with no forecast yet, and the config as the data completes it."""
+    declared = read_config(config, THRESHOLDS)
     given = read_windows(windows() if data is None else data, zone=declared.timezone)
-    return Plan(given, train and read_windows(train), declared, Settings(**settings), horizon)
+    return backtest_of(given, train and read_windows(train), declared, horizon, output_index)
 
 
-def audit(toy=None, data=None, *, history=None, reruns=(), **options):
-    """`toy` may also be a probe."""
-    probe = toy if isinstance(toy, Probe) else (toy or Toy()).probe()
-    planned = plan(data, horizon=probe.layout.horizon, **options)
-    train = planned.train and planned.train.source
-    origin = Provenance(
-        "2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), planned.windows.source, train, None, {"toy": "1"}
+def start(toy=None, data=None, *, train=None, config=None, history=None, reruns=(), **settings):
+    """An audit in which no analysis has run yet. `toy` may also be an adapter."""
+    adapter = toy if isinstance(toy, ModelAdapter) else (toy or Toy()).adapter()
+    settings = Settings(**settings)
+    made, declared = backtest(
+        data, train=train, config=config, horizon=adapter.layout.horizon, output_index=settings.output_index
     )
-    signs = reruns and read_signs(planned, probe)
-    runs = [measure_rerun(planned, run.probe(), Source(None, "1" * 64), signs, silent) for run in reruns]
-    results = judge(summarise(planned, measure(planned, probe), history and read_history(history), origin, runs))
+    experiment = Experiment(adapter, made, settings)
+    openers = {
+        f"The rerun {number}": partial(nullcontext, Opened(run.adapter(), Source(None, "1" * 64), {}))
+        for number, run in enumerate(reruns, 1)
+    }
+    log = history and read_history(history)
+    return Audit(experiment.sample, declared, settings, experiment, log, openers, dict(adapter.gaps))
+
+
+def audit(toy=None, data=None, *, train=None, **options):
+    started = start(toy, data, train=train, **options)
+    sources = started.covariates.windows.source, train and read_windows(train).source
+    results = finish(
+        started, Provenance("2030-01-02T03:04:05Z", Source("toy.keras", "0" * 64), *sources, None, {"toy": "1"})
+    )
     check_consistent(results)  # or its archive would not open
     return results
 
 
 def tiers(results):
     """Of the drivers, strongest first."""
-    return {driver.name: results.judgement.tier(driver.name) for driver in results.effects.drivers()}
+    return {driver.name: driver.tier for driver in results.need(Importance).drivers()}
 
 
 def by_name(results, values):
-    return dict(zip((feature.name for feature in results.features), values, strict=True))
+    return dict(zip((feature.name for feature in results.scope.features), values, strict=True))

@@ -1,25 +1,16 @@
-"""The archive: a zip of JSON and .npy members with a manifest of hashes. docs/archive.md specifies it."""
+"""The archive as a file: a zip with a manifest of hashes. docs/archive.md specifies it."""
 
 import hashlib
 import io
 import json
-import math
 import zipfile
-from typing import Any
 
-import cattrs
-import numpy as np
+from reportgen.data import limits
+from reportgen.data.npz import ZIP_ERRORS
+from reportgen.errors import InputError, listed
 
-from reportgen.archive.migrations import migrate
-from reportgen.errors import InputError, brief, listed
-from reportgen.inputs import limits
-from reportgen.inputs.npz import ZIP_ERRORS, read_header
-from reportgen.inputs.typed import structure
-from reportgen.results import Results
-from reportgen.results.audit import FORMAT
-from reportgen.results.common import Array
-
-MANIFEST, RESULTS = "manifest.json", "results.json"
+FORMAT = 4
+MANIFEST = "manifest.json"
 MAX_BYTES = 4 * limits.GIB  # of an archive or a PDF, on disk and unpacked
 MAX_MEMBERS = 50_000
 ANOTHER_COPY = "Get another copy from its author."
@@ -37,26 +28,13 @@ def check_limits(what: str, size: int, remedy: str, members: int = 0) -> None:
         raise InputError(f"{what} has {members:,} members, past the limit of {MAX_MEMBERS:,}. {remedy}")
 
 
-def pack(results: Results) -> bytes:
-    members: dict[str, bytes] = {}
-
-    def store(array: Array) -> str:
-        name, file = f"arrays/{len(members):04}.npy", io.BytesIO()
-        np.save(file, array, allow_pickle=False)
-        members[name] = file.getvalue()
-        return name
-
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook(np.ndarray, store)
-    converter.register_unstructure_hook(float, float)
-    members[RESULTS] = json.dumps(converter.unstructure(results), allow_nan=False, separators=(",", ":")).encode()
-    manifest = {"format": FORMAT, "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}}
-    members = {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}
-    check_limits("Unpacked, the archive", sum(map(len, members.values())), WRITE_LESS, len(members))
-
+def zipped(files: dict[str, bytes]) -> bytes:
+    manifest = {"format": FORMAT, "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}}
+    files = {MANIFEST: json.dumps(manifest, indent=1).encode(), **files}
+    check_limits("Unpacked, the archive", sum(map(len, files.values())), WRITE_LESS, len(files))
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in members.items():
+        for name, data in files.items():
             entry = zipfile.ZipInfo(name)  # its default date is fixed, so equal results give equal bytes
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
@@ -64,29 +42,10 @@ def pack(results: Results) -> bytes:
     return packed.getvalue()
 
 
-def unpack(packed: bytes, label: str) -> Results:
-    written_as, members = _verified_members(packed, label)
-
-    def load(name: str, _: Any) -> Array:
-        shape, dtype = read_header(io.BytesIO(members[name]))
-        if dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize > len(members[name]):
-            raise ValueError(f"{name} is not the array of numbers that it claims to be")
-        return np.asarray(np.load(io.BytesIO(members[name]), allow_pickle=False))
-
-    try:
-        tree = json.loads(members[RESULTS])
-        return migrate(tree, written_as, lambda tree, kind: structure(tree, kind, {np.ndarray: load}))
-    except MemoryError:
-        raise
-    except Exception as error:  # migrations trust the tree, so a wrong one can raise nearly anything
-        raise InputError(
-            f"{label} does not hold format {written_as} results ({brief(error)}). {ANOTHER_COPY}"
-        ) from error
-
-
-def _verified_members(packed: bytes, label: str) -> tuple[int, dict[str, bytes]]:
-    """The archive's format, and its members."""
-    try:
+def unzipped(packed: bytes, label: str) -> tuple[int, dict[str, bytes]]:
+    """The archive's format, and its files, each held against its hash."""
+    problem = f"{label} is truncated, or not a reportgen archive"
+    with limits.refusing(problem, ANOTHER_COPY, *ZIP_ERRORS, KeyError, TypeError, ValueError):
         archive = zipfile.ZipFile(io.BytesIO(packed))
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         check_limits(f"Unpacked, {label}", sum(entry.file_size for entry in entries), ANOTHER_COPY, len(entries))
@@ -97,26 +56,19 @@ def _verified_members(packed: bytes, label: str) -> tuple[int, dict[str, bytes]]
                 f"{FORMAT}. Upgrade to a newer reportgen."
             )
         hashes = dict(manifest["sha256"])
-    except InputError:
-        raise
-    except (*ZIP_ERRORS, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{label} is truncated, or not a reportgen archive ({brief(error)}). {ANOTHER_COPY}"
-        ) from error
-
-    members, differing = {}, {entry.filename for entry in entries} - {MANIFEST, *hashes}
+    files, differing = {}, {entry.filename for entry in entries} - {MANIFEST, *hashes}
     for name, digest in hashes.items():
         try:
-            members[name] = _read(archive, name)
+            files[name] = _read(archive, name)
         except (*ZIP_ERRORS, KeyError):
-            members[name] = b""
-        if hashlib.sha256(members[name]).hexdigest() != digest:
+            files[name] = b""
+        if hashlib.sha256(files[name]).hexdigest() != digest:
             differing.add(name)
     if differing:
         raise DamageError(
             f"{label} was altered or damaged: {listed(sorted(differing))} differs from the manifest. {ANOTHER_COPY}"
         )
-    return manifest["format"], members
+    return manifest["format"], files
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -4,23 +4,43 @@ import io
 import os
 from pathlib import Path
 
-from reportgen.archive import container
+from reportgen.archive import container, members
 from reportgen.archive.consistency import blamed_on, check_consistent
+from reportgen.data import limits
 from reportgen.errors import InputError, brief
-from reportgen.inputs import limits
 from reportgen.results import Results
 
 ATTACHMENT = "audit.zip"
 
 
 def read(path: str | os.PathLike[str]) -> Results:
-    """The results stored in an archive or a report's PDF, checked against their hashes and each other."""
+    """Open a stored audit, of this release or any earlier one.
+
+    Parameters
+    ----------
+    path
+        A .zip archive or a .pdf report that reportgen wrote.
+
+    Returns
+    -------
+    Results
+        Checked against their hashes, and against each other. Nothing is measured or judged again.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or holds no audit.
+
+    Examples
+    --------
+    >>> reportgen.write(reportgen.read("audit.pdf"), "audit.html")  # doctest: +SKIP
+    """
     path = Path(path)
     limits.check_file(path, container.MAX_BYTES)
     content = path.read_bytes()
     if not content.startswith((b"%PDF", b"PK")):
         raise InputError(f"{path} is not an audit. Give the .zip archive or the .pdf report that reportgen wrote.")
-    results = container.unpack(_attached(content, path) if content.startswith(b"%PDF") else content, str(path))
+    results = members.unpack(_attached(content, path) if content.startswith(b"%PDF") else content, str(path))
     with blamed_on(path):
         check_consistent(results)
     return results

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from reportgen.cli.fit import fit
 from reportgen.cli.options import FORMATS, Audit, Explain, FailOn, Figures, Outputs, Seed, Train, Verbose
 from reportgen.cli.terminal import progress_bars, say
+from reportgen.errors import listed
 
 app = typer.Typer(
     help="Audit a trained attention forecaster, and test whether its explanations mean anything.",
@@ -136,13 +137,15 @@ def verify(
     if mismatches:
         raise typer.Exit(1)
     say(f"The archive in {audit} is intact.")
+    if results.unread:
+        say(f"Kept, but too new for this release to read: {listed(results.unread.names, 12)}.")
     for path in filter(None, (model, data, train)):
         say(f"{path} is the one that the audit used.")
     if recompute:
         say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
     if recompute and (redefined := verifying.redefined(results, again)):
         say(f"Not compared, being defined otherwise since this audit was made: {', '.join(redefined)}.")
-    if recompute and results.reruns:
+    if recompute and "reruns" in results.analyses:
         say("Not compared: the reruns.")
     if recompute and results.provenance.train and not train:
         say("Not compared, for lack of --train: baselines, findings, and attributions from the mean.")
@@ -164,8 +167,8 @@ def compare(
     """Say whether the later model is better, and what changed."""
     from reportgen.cli.delivery import deliver
     from reportgen.cli.stored import open_audit
+    from reportgen.comparison import compare as comparing
     from reportgen.output.formats import COMPARISON_FORMATS
-    from reportgen.workflows import compare as comparing
 
     deliver(
         lambda _: comparing.compare(open_audit(before), open_audit(after)),

@@ -1,4 +1,4 @@
-"""Libraries' logs and tracebacks: hidden, unless --verbose asks for them."""
+"""Libraries' logs and tracebacks are hidden, unless --verbose asks for them."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ VERBOSE = "--verbose"
 
 
 def silence_libraries() -> None:
-    """For the rest of the process."""
+    """Hide logs, warnings and native output for the rest of the process."""
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     logging.disable(logging.ERROR)
     warnings.simplefilter("ignore")
@@ -24,8 +24,9 @@ def silence_libraries() -> None:
 
 @contextmanager
 def tracebacks_shown() -> Iterator[None]:
-    """Of whatever cost the audit a section, and of an error that ends it."""
-    handler, level, propagate = logging.StreamHandler(), LOG.level, LOG.propagate
+    """Print the traceback of each error that costs the audit a section, or ends it."""
+    handler = logging.StreamHandler()
+    level, propagate = LOG.level, LOG.propagate
     LOG.addHandler(handler)
     LOG.setLevel(logging.DEBUG)
     LOG.propagate = False  # TensorFlow may give the root logger a handler, which would print each twice

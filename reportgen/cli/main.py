@@ -1,11 +1,10 @@
-"""The process around a command: quiet libraries, short errors, and a prompt exit."""
+"""The process around a command. It keeps libraries quiet, and turns errors into short messages and exit statuses."""
 
 import gc
 import os
 import platform
 import signal
 import sys
-from contextlib import suppress
 
 from reportgen.cli import logs
 from reportgen.cli.commands import app
@@ -16,7 +15,7 @@ BAD_INPUT = 2
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """The exit status of one command."""
+    """Run one command, and return its exit status."""
     try:
         app(arguments, prog_name="reportgen")
     except SystemExit as stop:
@@ -40,26 +39,41 @@ def main() -> None:
     _reopen_closed_streams()
     if logs.VERBOSE not in sys.argv:
         logs.silence_libraries()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
-    # Imports and tracing make millions of long-lived objects, which the collector would scan again and again.
-    gc.set_threshold(500_000, 20, 100)
+    _treat_sigterm_as_ctrl_c()
+    gc.set_threshold(500_000, 20, 100)  # importing and tracing make millions of long-lived objects: 6% of `build`
     status = run()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(status)  # every file is closed, and taking TensorFlow apart would cost another second
+    gc.freeze()  # taking TensorFlow apart at exit would cost another 6%
+    _flush_streams()
+    sys.stderr = sys.__stderr__  # silenced unless verbose, which hides what libraries say as they shut down
+    sys.exit(status)
 
 
 def _choose_keras_backend() -> None:
-    """TensorFlow, unless torch was asked for and nothing is trained. A model's file or its code may still choose."""
-    trains = not {"fit", "demo"}.isdisjoint(sys.argv[1:2])
+    """Choose TensorFlow, unless torch was asked for and nothing is trained. A model's file or code may overrule it."""
+    trains = sys.argv[1:2] in (["fit"], ["demo"])
     if trains or os.environ.get("KERAS_BACKEND") != "torch":
         os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.pop("BASE_ATTENTIVE_BACKEND", None)  # it would overrule the other
 
 
+def _treat_sigterm_as_ctrl_c() -> None:
+    """Clean up before stopping. A model's process pool ends its workers with that signal, so they keep the default."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+
+
+def _flush_streams() -> None:
+    """Discard what a closed pipe will not take. Python would try again as it exits, and change the status to 120."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def _reopen_closed_streams() -> None:
-    """Otherwise the next file to be opened takes a closed stream's descriptor, and libraries print into it."""
+    """Point closed streams at the null device, or the next file opened takes their descriptor and is printed into."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))

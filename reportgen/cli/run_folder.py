@@ -10,7 +10,8 @@ from reportgen.workflows.run_files import RUN_FILES, earlier_run
 
 class RunFolder:
     def __init__(self, path: Path, *, overwrite: bool) -> None:
-        self.path, self.files = path, [path / name for name in RUN_FILES]
+        self.path = path
+        self.files = [path / name for name in RUN_FILES]
         self.earlier_files = earlier_run(path, overwrite=overwrite)
         self.contents: dict[Path, bytes] = {}
 
@@ -18,7 +19,9 @@ class RunFolder:
         self.contents = {self.path / name: content for name, content in contents.items()}
 
     def left_over(self, outputs: Iterable[Path]) -> list[str]:
-        """Files that may be an earlier run's reports. They may also be the user's own, so they stay."""
+        """List the files that may be an earlier run's reports. They may also be the user's own, so they stay."""
+        if not self.earlier_files:
+            return []
         written = set(map(real_path, (*self.files, *outputs)))
-        others = (file for file in self.path.iterdir() if self.earlier_files and real_path(file) not in written)
+        others = (file for file in self.path.iterdir() if real_path(file) not in written)
         return sorted(file.name for file in others if file.suffix.lower() in FORMATS)

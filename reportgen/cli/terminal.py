@@ -1,4 +1,4 @@
-"""What the terminal shows."""
+"""Messages and progress bars for the terminal."""
 
 import shutil
 import sys
@@ -22,11 +22,12 @@ def say(text: str, *, error: bool = False) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar for each stage on a terminal; in a log, one line as each begins."""
+    """Show a bar for each stage on a terminal. In a log, print one line as each stage begins."""
     from rich import progress
     from rich.console import Console
 
-    console, tasks = Console(stderr=True), {}
+    console = Console(stderr=True)
+    tasks = {}
     columns = (
         progress.TextColumn("{task.description:<24}"),
         progress.BarColumn(),

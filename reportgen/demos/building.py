@@ -1,12 +1,15 @@
 """Energy demand of 256 buildings, with the data, model and training of base-attentive's interpretability tutorial."""
 
+import math
+
 import numpy as np
 
-from reportgen.backends.recipe import Recipe
 from reportgen.demos.demo import Demo
-from reportgen.results.common import Array
+from reportgen.models.recipe import Recipe
+from reportgen.records import Array
 
-BUILDINGS, TRAINED_ON, LOOKBACK, HORIZON = 256, 204, 48, 24
+BUILDINGS, TRAINED_ON = 256, 204
+LOOKBACK, HORIZON = 48, 24
 EPOCHS, BATCH = 40, 32
 SEED = 3  # with some seeds, this model is still forecasting the average after 40 epochs
 
@@ -66,12 +69,12 @@ def generate(count: int = BUILDINGS) -> dict[str, Array]:
 
 
 def demo() -> Demo:
-    epoch = -(-TRAINED_ON // BATCH)
+    epoch = math.ceil(TRAINED_ON / BATCH)  # in steps
     recipe = Recipe(
         ARGUMENTS,
-        EPOCHS * epoch,
-        "mse",
-        BATCH,
+        steps=EPOCHS * epoch,
+        loss="mse",
+        batch=BATCH,
         warm_up=0,
         clip_norm=None,
         validate_every=epoch,

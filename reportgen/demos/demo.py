@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from reportgen.backends.recipe import Recipe
+from reportgen.models.recipe import Recipe
 from reportgen.progress import Progress
+from reportgen.records import STREAMS, Array, record
 from reportgen.results import Results
-from reportgen.results.common import STREAMS, Array, record
 from reportgen.workflows.audit import audit
 
 
@@ -25,7 +25,7 @@ class Demo:
 
     def run(self, progress: Progress) -> Results:
         progress("Training", 0)
-        from reportgen.backends.keras.training import Batch, train
+        from reportgen.models.keras.training import Batch, train
 
         def take(rows: Array | slice) -> Batch:
             part = self.part(rows)
@@ -33,6 +33,9 @@ class Demo:
 
         validation = take(slice(self.trained_on, self.trained_on + self.validated_on))
         trained = train(self.recipe, take, self.trained_on, validation, progress)
-        history = {key: curve for key, curve in trained.history.items() if not (self.logs_epochs and key == "step")}
-        held_out, training = self.part(slice(self.audited_from, None)), self.part(slice(self.trained_on))
+        history = trained.history
+        if self.logs_epochs:
+            del history["step"]
+        held_out = self.part(slice(self.audited_from, None))
+        training = self.part(slice(self.trained_on))
         return audit(trained.model, held_out, training, history, self.config, baseline=self.baseline, progress=progress)

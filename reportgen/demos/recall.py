@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from reportgen.backends.recipe import ARGUMENTS, Recipe
 from reportgen.demos.demo import Demo
-from reportgen.results.common import Array
+from reportgen.models.recipe import ARGUMENTS, Recipe
+from reportgen.records import Array
 
-WINDOWS, TRAINED_ON, VALIDATED_ON, LOOKBACK = 8000, 7000, 400, 16
+WINDOWS, TRAINED_ON, VALIDATED_ON = 8000, 7000, 400
+LOOKBACK = 16
 TILT = np.array([1, 1, -1, -1])
 
 CONFIG = {

@@ -11,13 +11,14 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.figures.sheets import Plate, note
+from reportgen.analyses.attention.pooling import bands
 from reportgen.figures.style import BLUE, INK, LINES, MUTED
-from reportgen.results.attention import bands
-from reportgen.results.common import Array, Estimate
-from reportgen.views.labels import Scale
+from reportgen.figures.values import ReportFigure, keep_values
+from reportgen.records import Array
+from reportgen.report.labels import Scale
+from reportgen.stats.estimate import Estimate
 
-Drawings = dict[str, Callable[[], Plate]]  # by file name; nothing is drawn until asked
+Drawings = dict[str, Callable[[], ReportFigure]]  # by file name; nothing is drawn until asked
 
 MARKED_POINTS = 12
 
@@ -53,11 +54,11 @@ def heatmap(
     axes.spines[:].set_visible(False)
     # The longer axis runs down the page.
     names = [f"{y[1]} {row:g}".strip() for row in rows[bands(len(rows), len(values))]] if isinstance(y, tuple) else y
-    note(axes, x, dict(zip(names, values, strict=True)), what)
+    keep_values(axes, x, dict(zip(names, values, strict=True)), what)
     return image
 
 
-def colour_bar(figure: Plate, image: AxesImage, axes: Any, title: str) -> None:
+def colour_bar(figure: ReportFigure, image: AxesImage, axes: Any, title: str) -> None:
     height = figure.get_figheight()
     bar = figure.colorbar(
         image, ax=axes, label=title, pad=0.015, fraction=0.03, aspect=8 * height, ticks=MaxNLocator(4)
@@ -68,7 +69,7 @@ def colour_bar(figure: Plate, image: AxesImage, axes: Any, title: str) -> None:
 def lines(
     axes: Axes, x: Scale, series: dict[str, Array], y_title: str = "", looks: Sequence[dict[str, Any]] = LINES
 ) -> None:
-    note(axes, x, series, y_title.replace("\n", " "))
+    keep_values(axes, x, series, y_title.replace("\n", " "))
     for (label, values), look in zip(series.items(), looks, strict=False):
         axes.plot(x[0], values, label=label, marker="o" if len(values) <= MARKED_POINTS else None, **look)
     axes.set(xlabel=x[1], ylabel=y_title, xlim=edges(x[0]))
@@ -93,7 +94,7 @@ def from_zero(axes: Axes, at_least: float = 0) -> None:
     axes.set_ylim(min(axes.dataLim.y0 * 1.08, 0), max(axes.dataLim.y1 * 1.08, at_least) or 1)
 
 
-def legend_below(figure: Plate, axes: Axes, title: str = "") -> None:
+def legend_below(figure: ReportFigure, axes: Axes, title: str = "") -> None:
     handles, names = axes.get_legend_handles_labels()
     if title:  # as the first entry, to keep the legend on one line
         handles, names = [Line2D([], [], visible=False), *handles], [title, *names]
@@ -108,7 +109,7 @@ def bars(
     axes.barh(range(len(values)), values, 0.68, color=colour, edgecolor=MUTED, linewidth=0.4)
     spans = [(row, *e.bounds()) for row, e in enumerate(estimates) if e and e.low is not None]
     table = np.array([(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates], "f8").T
-    note(
+    keep_values(
         axes,
         (names, ""),
         dict(zip(("Value", "From", "To") if spans else ("Value",), table, strict=False)),

@@ -1,23 +1,21 @@
-"""Section 9."""
-
 from functools import partial
 
 import numpy as np
 
+from reportgen.analyses.contrast.view import QuartileMaps, View
 from reportgen.figures import charts, maps
-from reportgen.figures.sheets import Plate
-from reportgen.figures.style import SIGNED, new_figure
-from reportgen.views.contrast import ContrastView, QuarterRatios
-from reportgen.views.labels import Labels
+from reportgen.figures.style import SIGNED, new_panels
+from reportgen.figures.values import ReportFigure
+from reportgen.report.labels import Labels
+from reportgen.report.report import Report
 
 
-def drawings(view: ContrastView | None, labels: Labels) -> charts.Drawings:
-    return {"09-contrast": partial(quarters, view.maps, labels)} if view and view.maps else {}
+def drawings(view: View, report: Report) -> charts.Drawings:
+    return {"09-contrast": partial(quartiles, view.maps, report.labels)} if view.maps else {}
 
 
-def quarters(view: QuarterRatios, labels: Labels) -> Plate:
-    figure = new_figure(1.75, small=view.flat)
-    high, low, both = figure.subplots(1, 3)
+def quartiles(view: QuartileMaps, labels: Labels) -> ReportFigure:
+    figure, (high, low, both) = new_panels(1.75, 3, small=view.flat)
     layer, top, bottom = view.layer, view.high, view.low
     for axes, ratios, title in ((high, top, "Top quarter"), (low, bottom, "Bottom quarter")):
         image = maps.attention_map(axes, labels, layer, ratios, max(top.max(), bottom.max()))

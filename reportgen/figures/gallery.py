@@ -6,67 +6,52 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.analysis import optional_module
+from reportgen.analyses.failures import Failures
 from reportgen.errors import InputError, listed
-from reportgen.figures import (
-    behaviour,
-    contrast,
-    cross,
-    data,
-    departures,
-    failures,
-    heads,
-    hierarchy,
-    horizon,
-    integrated,
-    saliency,
-    selection,
-    stories,
-    summary,
-)
+from reportgen.figures import importance
 from reportgen.figures.charts import Drawings
-from reportgen.figures.labels import DrawnLabels
-from reportgen.figures.sheets import Sheet, sheets
-from reportgen.figures.style import encode, new_figure, report_style, standalone
-from reportgen.results import Results
-from reportgen.results.common import record
-from reportgen.views.behaviour import behaviour_view
-from reportgen.views.report import Report
+from reportgen.figures.style import encode, report_style, standalone
+from reportgen.figures.values import FigureValues, kept_values
+from reportgen.records import record
+from reportgen.report.labels import Labels
+from reportgen.report.report import Report
+from reportgen.results import Results, require_audit
+from reportgen.text.names import printable, shorten
+from reportgen.text.typeface import drawable
 
 
 @record
 class Picture:
     png: bytes
-    sheets: list[Sheet]
+    values: list[FigureValues]
+
+
+class DrawnLabels(Labels):
+    """The report's labels, in characters that some font can draw."""
+
+    def text(self, words: str, width: int = 28) -> str:
+        return shorten(drawable(printable(words)), width)
 
 
 def drawings(results: Results) -> Drawings:
-    report, labels = Report(results), DrawnLabels(results)
-    return {
-        **data.drawings(report.data, report.range, labels),
-        **failures.drawings(report.failures, labels, roomy=report.front.fill in ("roomy", "usual")),
-        **behaviour.drawings(report.behaviour, labels),
-        **stories.drawings(report.stories, results.data, labels),
-        **selection.drawings(report.selection, labels),
-        **cross.drawings(report.cross, labels),
-        **hierarchy.drawings(report.hierarchy, labels),
-        **heads.drawings(report.heads, labels),
-        **saliency.drawings(report.saliency, labels),
-        **horizon.drawings(report.horizon, labels),
-        **contrast.drawings(report.contrast, labels),
-        **departures.drawings(report.departures),
-        **integrated.drawings(report.integrated, labels),
-        **summary.drawings(report.summary, labels),
-    }
+    """Each analysis's figures come from the module of its name."""
+    report, figures = Report(results, DrawnLabels), Drawings()
+    for name, view in report.views.items():
+        if view and (module := optional_module(f"reportgen.figures.{name}")):
+            figures |= module.drawings(view, report)
+    return figures
 
 
 def _users_words(results: Results) -> list[str]:
-    config = results.config
+    config, failures, accuracy = results.config, results.get(Failures), results.get(Accuracy)
     return [
-        *(feature.name for feature in results.features),
+        *(feature.name for feature in results.scope.features),
         *config.groups,
         *config.labels.values(),
-        *(found.value for found in (results.failures.slices if results.failures else ())),
-        *(found.name for found in (results.data.accuracy.baselines if results.data.accuracy else ())),
+        *(found.value for found in (failures.slices if failures else ())),
+        *(found.name for found in (accuracy.baselines if accuracy else ())),
         *(units.unit for units in (config.target, *config.features.values())),
     ]
 
@@ -79,24 +64,34 @@ def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, Pict
     figures, pictures = drawings(results), {}
     with styled(results):
         for name in figures if names is None else names:
-            plate = figures[name]()
-            pictures[name] = Picture(encode(plate), list(sheets(plate)))
+            figure = figures[name]()
+            pictures[name] = Picture(encode(figure), list(kept_values(figure)))
     return pictures
 
 
-def warm_up() -> None:
-    with report_style(()):
-        plate = new_figure(1)
-        plate.subplots().set(title="Ready", xlabel="Ready")
-        encode(plate)
-
-
 def figure(results: Results, name: str) -> Figure:
-    """One of the report's figures, or "drivers". A name's number may be left out where that is unambiguous."""
-    every: Drawings = {
-        "drivers": partial(behaviour.drivers, behaviour_view(results), DrawnLabels(results)),
-        **drawings(results),
-    }
+    """Draw one of an audit's figures.
+
+    Parameters
+    ----------
+    results
+        An audit, from `audit`, `fit` or `read`.
+    name
+        "drivers", or a name that `write(..., figures=folder)` gives a file, such as "accuracy", "responses" or
+        "story-2". Without its number, it is the first of its kind. The error for a wrong name lists them all.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> reportgen.figure(results, "drivers").savefig("drivers.png")  # doctest: +SKIP
+    """
+    require_audit(results)
+    report, every = Report(results, DrawnLabels), drawings(results)
+    if view := report.views["importance"]:
+        every = {"drivers": partial(importance.drivers, view, report.labels), **every}
     short = [own for own in every if name in (own.lstrip("0123456789-"), own.lstrip("0123456789-").removesuffix("-1"))]
     if name not in every and len(short) != 1:
         raise InputError(f"No one figure of this audit is called {name!r}. Choose from {listed(short or every, 99)}.")

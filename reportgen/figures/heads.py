@@ -1,27 +1,26 @@
-"""Section 6."""
-
 from functools import partial
 
 import numpy as np
 
+from reportgen.analyses.heads.view import View
 from reportgen.figures import charts, maps
-from reportgen.figures.sheets import Plate, note
-from reportgen.figures.style import BLUE, LINES, NAIVE, SIGNED, new_figure
-from reportgen.views.heads import HeadsView
-from reportgen.views.labels import Labels
+from reportgen.figures.style import BLUE, LINES, NAIVE, SIGNED, new_figure, new_panels
+from reportgen.figures.values import ReportFigure, keep_values
+from reportgen.report.labels import Labels
+from reportgen.report.report import Report
 
 
-def drawings(view: HeadsView | None, labels: Labels) -> charts.Drawings:
-    if not view or view.layer.heads == 1:
+def drawings(view: View, report: Report) -> charts.Drawings:
+    if view.main.layer.heads == 1:
         return {}
-    return {"06-heads": partial(diversity, view, labels), "06-removal": partial(need, view)}
+    limits = report.config.thresholds
+    return {"06-heads": partial(diversity, view, report.labels), "06-removal": partial(need, view, limits)}
 
 
-def diversity(view: HeadsView, labels: Labels) -> Plate:
-    heads, layer, means = view.main.heads, view.layer, view.profiles
+def diversity(view: View, labels: Labels) -> ReportFigure:
+    heads, layer, means = view.main.measured, view.main.layer, view.profiles
     numbers = np.arange(1, layer.heads + 1)
-    figure = new_figure(1.8, small=view.flat)
-    similarity, profiles = figure.subplots(1, 2, width_ratios=[2, 3])
+    figure, (similarity, profiles) = new_panels(1.8, 2, width_ratios=[2, 3], small=view.flat)
     axis = (numbers, "Head")
     image = charts.heatmap(similarity, heads.similarity, axis, axis, 8, "cosine", cmap=SIGNED, vmin=-1, vmax=1)
     charts.colour_bar(figure, image, similarity, "Cosine")
@@ -39,11 +38,12 @@ def diversity(view: HeadsView, labels: Labels) -> Plate:
     return figure
 
 
-def need(view: HeadsView) -> Plate:
-    figure, numbers = new_figure(1.15), np.arange(1, view.layer.heads + 1)
-    panels = [("Evenness (1 is perfectly even)", view.main.heads.entropy, view.flat_from, 1.05)]
-    if view.removal:
-        panels.append(("Effect of removal (%)", np.array(view.removal), view.matters_from, 2 * view.matters_from))
+def need(view: View, limits: dict[str, float]) -> ReportFigure:
+    figure, numbers = new_figure(1.15), np.arange(1, view.main.layer.heads + 1)
+    panels = [("Evenness (1 is perfectly even)", view.entropy, limits["flat_entropy"], 1.05)]
+    if view.percent_effects:
+        matters = 100 * limits["matters"]
+        panels.append(("Effect of removal (%)", np.array(view.percent_effects), matters, 2 * matters))
     for axes, (title, values, line, top) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         axes.bar(numbers, values, 0.6, color=BLUE)
         axes.axhline(line, **NAIVE)
@@ -51,5 +51,5 @@ def need(view: HeadsView) -> Plate:
         charts.position_ticks(axes.xaxis, numbers, 8)
         charts.few_ticks(axes.yaxis, 3)
         charts.from_zero(axes, top)
-        note(axes, (numbers, "Head"), {"Value": values})
+        keep_values(axes, (numbers, "Head"), {"Value": values})
     return figure

@@ -1,29 +1,31 @@
-"""Section 8."""
-
 from functools import partial
 
 import numpy as np
 
+from reportgen.analyses.horizon.view import ByRow, View
 from reportgen.figures import charts, features, maps
-from reportgen.figures.sheets import Plate
-from reportgen.figures.style import FORECAST, NAIVE, new_figure
-from reportgen.views.horizon import ByRow, HorizonView
-from reportgen.views.labels import Labels
+from reportgen.figures.style import FORECAST, NAIVE, new_figure, new_panels
+from reportgen.figures.values import ReportFigure
+from reportgen.report.labels import Labels
+from reportgen.report.report import Report
 
 
-def drawings(view: HorizonView, labels: Labels) -> charts.Drawings:
-    figures: charts.Drawings = {"08-effects": partial(effects_by_step, view, labels)} if view.drivers else {}
+def drawings(view: View, report: Report) -> charts.Drawings:
+    figures: charts.Drawings = {"08-effects": partial(effects_by_step, view, report)} if view.drivers else {}
     if view.by_row:
-        figures["08-rows"] = partial(attention_by_row, view.by_row, labels)
+        flat = report.config.thresholds["flat_entropy"]
+        figures["08-rows"] = partial(attention_by_row, view.by_row, flat, report.labels)
     return figures
 
 
-def effects_by_step(view: HorizonView, labels: Labels) -> Plate:
+def effects_by_step(view: View, report: Report) -> ReportFigure:
+    """Each scale reaches at least to a tier's edge, so that little looks little."""
+    labels, limits, spread = report.labels, report.config.thresholds, report.views["spread"].within
     drivers = [(labels.name(name, 20), by_step) for name, by_step in view.drivers.items()]
     lags = [(f"{labels.duration(b.newest, b.oldest)} back", b.effect.by_step) for b in view.lags if b.effect]
-    tables = [("Swapping an input", drivers, view.driver_floor)]
+    tables = [("Swapping an input", drivers, limits["high_tier"] * spread)]
     if lags:
-        tables.append(("Swapping part of the past", lags, view.lag_floor))
+        tables.append(("Swapping part of the past", lags, limits["matters"] * spread))
     figure = new_figure(0.7 + features.ROW_HEIGHT * max(len(drivers), len(lags), 6))
     for axes, (title, rows, floor) in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
         values, names = np.array([row for _, row in rows]), [name for name, _ in rows]
@@ -34,12 +36,11 @@ def effects_by_step(view: HorizonView, labels: Labels) -> Plate:
     return figure
 
 
-def attention_by_row(view: ByRow, labels: Labels) -> Plate:
-    figure = new_figure(1.8, small=view.flat)
-    left, right = figure.subplots(1, 2)
+def attention_by_row(view: ByRow, flat: float, labels: Labels) -> ReportFigure:
+    figure, (left, right) = new_panels(1.8, 2, small=view.flat)
     maps.row_profiles(figure, left, labels, view.chosen_rows)
     left.set_title("Average attention of chosen rows")
-    charts.lines(right, labels.rows(view.chosen_rows.layer), {"Evenness": view.evenness}, "1 is even", [FORECAST])
-    right.axhline(view.flat_from, **NAIVE)
+    charts.lines(right, labels.rows(view.chosen_rows.layer), {"Evenness": view.entropy}, "1 is even", [FORECAST])
+    right.axhline(flat, **NAIVE)
     right.set(title="Evenness of each row", ylim=(0, 1.08))
     return figure

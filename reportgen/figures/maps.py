@@ -1,15 +1,17 @@
 """Charts of attention. Weights are drawn relative to uniform, with a minimum range, so that flat looks flat."""
 
+from math import ceil
+
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
+from reportgen.analyses.attention.grids import HeadGrid, RowProfiles
 from reportgen.figures import charts
-from reportgen.figures.sheets import Plate
 from reportgen.figures.style import NAIVE, new_figure
-from reportgen.results.common import Array
-from reportgen.results.model import Layer
-from reportgen.views.attention import HeadGrid, RowProfiles
-from reportgen.views.labels import Labels
+from reportgen.figures.values import ReportFigure
+from reportgen.models.description import Layer
+from reportgen.records import Array
+from reportgen.report.labels import Labels
 
 RELATIVE = "× even share"
 MIN_RANGE = 2.0
@@ -21,10 +23,10 @@ def attention_map(axes: Axes, labels: Labels, layer: Layer, ratios: Array, peak:
     return charts.heatmap(axes, ratios, x, y, ticks, RELATIVE, vmin=0, vmax=max(MIN_RANGE, peak))
 
 
-def head_grid(view: HeadGrid, labels: Labels) -> Plate:
+def head_grid(view: HeadGrid, labels: Labels) -> ReportFigure:
     layer, maps = view.layer, view.ratios
-    columns = len(maps) if len(maps) <= 4 else 4 if len(maps) <= 8 else 8
-    rows = -(-len(maps) // columns)
+    columns = min(len(maps), 4 if len(maps) <= 8 else 8)
+    rows = ceil(len(maps) / columns)
     figure = new_figure(1.6 if rows == 1 else 2.05, small=view.flat and rows == 1)
     grid = figure.add_gridspec(rows, columns)
     for head, weights in enumerate(maps):
@@ -40,7 +42,7 @@ def head_grid(view: HeadGrid, labels: Labels) -> Plate:
     return figure
 
 
-def name_axes(figure: Plate, labels: Labels, layer: Layer) -> None:
+def name_axes(figure: ReportFigure, labels: Labels, layer: Layer) -> None:
     figure.supxlabel(f"{labels.keys(layer)[1]} (looked at)")
     figure.supylabel(labels.rows(layer)[1].split(" (")[0])
 
@@ -51,7 +53,7 @@ def profiles(axes: Axes, labels: Labels, layer: Layer, series: dict[str, Array])
     charts.from_zero(axes, MIN_RANGE)
 
 
-def row_profiles(figure: Plate, axes: Axes, labels: Labels, view: RowProfiles) -> None:
+def row_profiles(figure: ReportFigure, axes: Axes, labels: Labels, view: RowProfiles) -> None:
     positions, title = labels.rows(view.layer)
     profiles(axes, labels, view.layer, {str(positions[row]): ratios for row, ratios in view.ratios.items()})
     charts.legend_below(figure, axes, title.split(" (")[0] + ":")

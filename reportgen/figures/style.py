@@ -9,12 +9,13 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from reportgen.figures.sheets import Plate
+from reportgen.figures.values import ReportFigure
 from reportgen.text import typeface
 
 WIDTH = 6.85  # inches: the printed width of the text
@@ -85,10 +86,18 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
             font_manager.fontManager.ttflist.remove(face)
 
 
-def new_figure(height: float, *, small: bool = False) -> Plate:
-    figure = Plate((WIDTH, SMALL * height if small else height), DPI, layout="constrained")
+def new_figure(height: float, *, small: bool = False) -> ReportFigure:
+    figure = ReportFigure((WIDTH, SMALL * height if small else height), DPI, layout="constrained")
     FigureCanvasAgg(figure)
     return figure
+
+
+def new_panels(
+    height: float, count: int = 1, *, small: bool = False, **options: Any
+) -> tuple[ReportFigure, list[Axes]]:
+    """A figure with so many panels side by side."""
+    figure = new_figure(height, small=small)
+    return figure, list(figure.subplots(1, count, squeeze=False, **options)[0])
 
 
 def standalone(figure: Figure) -> Figure:

@@ -32,7 +32,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def real_path(path: Path) -> Path:
-    """Where links lead. Path.resolve raises on a loop, but only before Python 3.13."""
+    """Follow links. Path.resolve raises on a loop, but only before Python 3.13."""
     return Path(os.path.realpath(path))
 
 
@@ -41,7 +41,7 @@ def _beside(path: Path) -> Path:
 
 
 def check_writable(path: Path, new_folder: Path | None = None) -> None:
-    """`new_folder` will be made if it is missing."""
+    """Raise InputError unless `path` can be written. `new_folder` may be missing, since it will be made."""
     with _explained(path):
         with suppress(FileNotFoundError):
             mode = path.stat().st_mode
@@ -67,7 +67,8 @@ def write_files(contents: Mapping[Path, bytes], new_folder: Path | None = None, 
             with _explained(path):
                 if new_folder:
                     new_folder.mkdir(parents=True, exist_ok=True)
-                staged[place].touch(place.stat().st_mode & 0o777 if place.exists() else 0o666, exist_ok=False)
+                mode = place.stat().st_mode & 0o777 if place.exists() else 0o666
+                staged[place].touch(mode, exist_ok=False)
                 staged[place].write_bytes(contents[path])
         _swap_in(staged, [path for path in outdated if real_path(path) not in staged])
     finally:

@@ -1,71 +1,93 @@
-"""From results to the formats that file names ask for."""
+"""Writing results in the formats that file names ask for."""
 
 import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from reportgen.archive import container
+from reportgen.archive import container, members
+from reportgen.comparison import Comparison
 from reportgen.errors import InputError, listed
 from reportgen.output import files, json_keys, mail
 from reportgen.output.pdf import load_weasyprint, to_pdf
-from reportgen.results import Results
-from reportgen.results.comparison import Comparison
+from reportgen.results import Results, require_audit
 
 if TYPE_CHECKING:
     from reportgen.figures.gallery import Picture
 
 FORMATS = (".html", ".pdf", ".json", ".zip", ".eml")
 COMPARISON_FORMATS = FORMATS[:3]
-PRINTED, UNDRAWN = (".pdf", ".eml"), (".json", ".zip")
-Hand = Callable[..., Callable[[], Any]]
-"""Takes a function and its arguments, perhaps to another process, and returns a way to collect what it gives."""
+PRINTED = (".pdf", ".eml")
+
+Pictures = dict[str, "Picture"]
+Draw = Callable[[Results, list[str]], Pictures]
 
 
 def write(
     results: Results | Comparison, *paths: str | os.PathLike[str], figures: str | os.PathLike[str] | None = None
 ) -> None:
-    """Write an audit or a comparison. Each path's extension picks its format; `figures` is a folder for the PNGs."""
-    targets, folder = [Path(path) for path in paths], None if figures is None else Path(figures)
+    """Write an audit or a comparison to one or more files.
+
+    Either every file is written, or none changes. The figures are drawn once for all of them.
+
+    Parameters
+    ----------
+    results : Results or Comparison
+        What `audit`, `fit`, `read` or `compare` returned.
+    *paths : str or path-like
+        The files to write or replace, in folders that exist. Each extension picks a format:
+
+        - ``.html``: the report, as one page that needs no network.
+        - ``.pdf``: the report as PDF/A-3. An audit's has the archive attached.
+        - ``.json``: the verdict and the main numbers, under keys that are stable between releases.
+        - ``.zip``: the archive, an audit's complete results, which `read` opens.
+        - ``.eml``: a draft email, with the conclusion as its text and the PDF attached.
+
+        A comparison has only the first three.
+    figures : str or path-like, optional
+        A folder for an audit's figures, as PNG files. It is made if it is missing.
+
+    Raises
+    ------
+    InputError
+        If an extension is unknown, a file cannot be written, an archive or PDF is too large to be read back, or a PDF
+        or email is asked for and the Pango library is missing. The message says what to do.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import reportgen
+    >>> walks = np.random.default_rng(0).normal(size=(100, 10, 1)).cumsum(axis=1)
+    >>> data = {"dynamic": walks[:, :8], "target": walks[:, 8:]}
+    >>> results = reportgen.audit(lambda dynamic: dynamic[:, [-1, -1]], data)
+    >>> reportgen.write(results, "report.html", "audit.zip", figures="figures")  # doctest: +SKIP
+    """
+    if not isinstance(results, Comparison):
+        require_audit(results)
+    targets = [Path(path) for path in paths]
+    folder = None if figures is None else Path(figures)
     check_outputs(targets, folder, FORMATS if isinstance(results, Results) else COMPARISON_FORMATS)
     files.write_files(encode_files(results, targets, folder), folder)
 
 
-def by_oneself(work: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-    return partial(work, *arguments)
-
-
-def warm_up(*, pdf: bool) -> None:
-    """Imports, templates and fonts: all that writing needs and that does not depend on the results."""
-    from reportgen.figures import gallery
-    from reportgen.output import html
-
-    gallery.warm_up()
-    if pdf:
-        html.compile_templates()
-        to_pdf("<title>Ready</title><p>Ready", "2000-01-01", None)
-
-
 def encode_files(
-    document: Results | Comparison, paths: Sequence[Path], figures: Path | None, hand: Hand = by_oneself
+    document: Results | Comparison, paths: Sequence[Path], figures: Path | None, draw: Draw | None = None
 ) -> dict[Path, bytes]:
-    edition = Edition(document, hand)
-    printed = [path for path in paths if path.suffix.lower() in PRINTED]
-    if printed:
-        _ = edition.printing  # meanwhile, the other formats are made here
-    in_order = sorted(paths, key=lambda path: path in printed)
-    contents = {path: edition.encode(path.suffix.lower()) for path in in_order}
+    """Return the contents of each path, and of each PNG file in the folder `figures`."""
+    encoder = _Encoder(document, draw)
+    contents = {path: encoder.encode(path.suffix.lower()) for path in paths}
     if figures:
-        for name, picture in edition.figures.items():
-            files.check_writable(path := figures / f"{name}.png", figures)
+        for name, picture in encoder.figures.items():
+            path = figures / f"{name}.png"
+            files.check_writable(path, figures)
             contents[path] = picture.png
     return contents
 
 
 def check_outputs(paths: Sequence[Path], new_folder: Path | None = None, formats: Sequence[str] = FORMATS) -> None:
-    """Everything that can be known to go wrong before there are results."""
+    """Raise any error in the outputs that can be found before there are results."""
     for path in paths:
         if path.suffix.lower() not in formats:
             raise InputError(f"{path} has an unknown extension. Use one of {listed(formats)}.")
@@ -76,53 +98,44 @@ def check_outputs(paths: Sequence[Path], new_folder: Path | None = None, formats
         load_weasyprint()
 
 
-class Edition:
-    """One document's formats. Each part is made once, and only if some format needs it."""
+class _Encoder:
+    """Encodes one document. Each part is made once, and only if some format needs it."""
 
-    def __init__(self, document: Results | Comparison, hand: Hand = by_oneself) -> None:
-        self.document, self._hand = document, hand
+    def __init__(self, document: Results | Comparison, draw: Draw | None) -> None:
+        self.document, self._draw = document, draw
 
     def encode(self, suffix: str) -> bytes:
         if suffix == ".json":
             return json_keys.to_json(self.document)
         if suffix == ".zip":
             return self.archive
+        if suffix == ".pdf":
+            return self.pdf
 
         from reportgen.output import html  # brings in matplotlib
 
         if suffix == ".eml" and isinstance(self.document, Results):
             created = datetime.fromisoformat(self.document.provenance.created)
             return mail.to_email(self.document.config.title, html.plain_conclusion(self.document), self.pdf, created)
-        return self.pdf if suffix == ".pdf" else html.screen_page(self.document, self.figures).encode()
+        return html.screen_page(self.document, self.figures).encode()
 
     @cached_property
-    def figures(self) -> dict[str, "Picture"]:
+    def figures(self) -> Pictures:
         from reportgen.figures import gallery
 
         if not isinstance(self.document, Results):
             return {}
-        names = list(gallery.drawings(self.document))
-        theirs = self._hand(gallery.draw, self.document, names[::2])
-        drawn = gallery.draw(self.document, names[1::2]) | theirs()
-        return {name: drawn[name] for name in names}
+        return (self._draw or gallery.draw)(self.document, list(gallery.drawings(self.document)))
 
     @cached_property
     def archive(self) -> bytes:
-        return container.pack(self.document) if isinstance(self.document, Results) else b""
-
-    @cached_property
-    def printing(self) -> Callable[[], bytes]:
-        return self._hand(_print, self.document, self.figures, self.archive)
+        return members.pack(self.document) if isinstance(self.document, Results) else b""
 
     @cached_property
     def pdf(self) -> bytes:
-        return self.printing()
+        from reportgen.output import html
 
-
-def _print(document: Results | Comparison, figures: dict[str, "Picture"], archive: bytes) -> bytes:
-    from reportgen.output import html
-
-    newest = document if isinstance(document, Results) else document.after
-    content = to_pdf(html.print_page(document, figures), newest.provenance.created, archive)
-    container.check_limits("The PDF", len(content), container.WRITE_LESS)
-    return content
+        newest = self.document if isinstance(self.document, Results) else self.document.after
+        content = to_pdf(html.print_page(self.document, self.figures), newest.provenance.created, self.archive)
+        container.check_limits("The PDF", len(content), container.WRITE_LESS)
+        return content

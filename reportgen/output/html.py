@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup, escape
 
+from reportgen.analyses import NAMES
+from reportgen.comparison import Comparison
+from reportgen.report.comparison import ComparisonView
+from reportgen.report.labels import METHODS
+from reportgen.report.report import Report
 from reportgen.results import Results
-from reportgen.results.comparison import Comparison
 from reportgen.text import numbers, typeface
-from reportgen.text.names import printable, shorten
-from reportgen.views.comparison import comparison_view
-from reportgen.views.labels import METHODS, STREAM_WORDS, Labels
-from reportgen.views.report import Report
+from reportgen.text.names import STREAM_WORDS, printable, shorten
 
 if TYPE_CHECKING:
     from reportgen.figures.gallery import Picture
@@ -34,18 +35,8 @@ def _environment() -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    filters = (
-        numbers.number,
-        numbers.level,
-        numbers.signed,
-        numbers.fixed,
-        numbers.decimal,
-        numbers.span,
-        numbers.from_to,
-        numbers.percent,
-        numbers.plural,
-    )
-    environment.filters.update({function.__name__: function for function in filters})
+    of_numbers = ("number", "level", "signed", "fixed", "decimal", "span", "from_to", "percent", "plural")
+    environment.filters.update({name: getattr(numbers, name) for name in of_numbers})
     environment.filters.update(
         base64=_base64,
         shorten=_shorten,
@@ -56,13 +47,13 @@ def _environment() -> jinja2.Environment:
         at_most=_at_most,
         uncapitalised=_uncapitalised,
     )
-    environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS)
+    environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS, CHECKS={}, REASONS={})
+    # Each analysis's template has the words for its own checks, and for its own reasons to skip them.
+    for name in ("checks.html", *(f"analyses/{name}.html" for name in NAMES)):
+        words = vars(environment.get_template(name).module)
+        environment.globals["CHECKS"].update(words.get("WORDS", {}))  # type: ignore[attr-defined]
+        environment.globals["REASONS"].update(words.get("SKIPPED", {}))  # type: ignore[attr-defined]
     return environment
-
-
-def compile_templates() -> None:
-    for name in _environment().list_templates():
-        _environment().get_template(name)
 
 
 @jinja2.pass_context
@@ -111,17 +102,18 @@ def _base64(data: bytes) -> str:
 
 def _render(template: str, document: Results | Comparison, **more: Any) -> str:
     if isinstance(document, Results):
-        labels = Labels(document)
-        more |= {"r": Report(document), "labels": labels, "unit": labels.unit, "duration": labels.duration}
+        report = Report(document)
+        more |= {"r": report, "labels": report.labels, "unit": report.labels.unit, "duration": report.labels.duration}
     else:
-        more |= {"v": comparison_view(document)}
+        more |= {"v": ComparisonView(document)}
     page = _environment().get_template(template).render(**more)
-    return printable(re.sub(r"\n\s+", "\n", page).lstrip())
+    # A line break in a template is a space in a sentence, so that the page can be searched for one.
+    return printable(re.sub(r"\s*\n\s*(<?)", lambda found: "\n<" if found[1] else " ", page).lstrip())
 
 
 def _page(document: Results | Comparison, figures: Mapping[str, "Picture"], screen: bool) -> str:
     template = "report.html" if isinstance(document, Results) else "comparison.html"
-    paper = document.config.paper if isinstance(document, Results) else document.paper
+    paper = (document if isinstance(document, Results) else document.after).config.paper
     return _render(template, document, figures=figures, screen=screen, paper=paper)
 
 
@@ -144,7 +136,7 @@ def print_page(document: Results | Comparison, figures: Mapping[str, "Picture"])
 
 
 def front_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
-    """To show inside another page. Its links would lead nowhere."""
+    """Page 1, to show inside another page. Its links would lead nowhere."""
     return re.sub(r"</?a\b[^>]*>", "", _render("inline.html", document, figures=figures, screen=False))
 
 

@@ -1,4 +1,4 @@
-"""A draft email. The mail program adds sender and message id, which would name a person and a host."""
+"""Writing a draft email. The mail program adds sender and message id, which would name a person and a host."""
 
 from datetime import UTC, datetime
 from email.header import Header

@@ -2,83 +2,106 @@
 
 from typing import TYPE_CHECKING, Any
 
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.registry import applicable_checks
+from reportgen.comparison import Comparison
 from reportgen.output.json_keys import audit_keys
 from reportgen.results import Results
-from reportgen.results.comparison import Comparison
-from reportgen.results.findings import CHECKS, worst_status
+from reportgen.results.findings import STATUSES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EFFECT = ("permutation", "share", "mae_change", "tier", "between_series")
-SLICE = ("by", "value", "windows", "mae", "bias", "naive_mae", "ratio")
+EFFECT = "permutation share mae_change tier between_series"
 
 
 def frames(results: Results) -> dict[str, "pd.DataFrame"]:
-    """Under the JSON's names. A table with nothing to hold still has its columns."""
+    """Return an audit's numbers as pandas tables, under the names that its JSON has.
+
+    Parameters
+    ----------
+    results
+        An audit, from `audit`, `fit` or `read`.
+
+    Returns
+    -------
+    dict of DataFrame
+        "drivers", "features", "findings", "baselines", "slices" and "interactions" have a row for each of those.
+        "responses" has one for each point of a partial dependence curve, and "explanations" one for each explained
+        window, driver and forecast step. A table with nothing to hold still has its columns.
+
+    Examples
+    --------
+    >>> reportgen.frames(results)["findings"].query("status == 'fail'")  # doctest: +SKIP
+    """
     import pandas as pd
 
     keys = audit_keys(results)
-    by_name = {row["name"]: row for row in (*keys["features"], *keys["groups"])}
-    drivers = [
-        by_name[driver.name] | {"label": results.config.labels.get(driver.name, driver.name)}
-        for driver in results.effects.drivers()
-    ]
     responses = [
         {"name": curve["name"], "value": value, "forecast": forecast}
         for curve in keys["responses"]
         for value, forecast in zip(curve["values"], curve["forecast"], strict=True)
     ]
     contributions = [
-        {
-            "window": told["window"],
-            "time": told["time"],
-            "series": told["series"],
-            "driver": name,
-            "step": n,
-            "part": part,
-        }
-        for told in keys["explanations"]
-        for name, parts in told["contributions"].items()
-        for n, part in enumerate(parts, 1)
+        explanation | {"driver": name, "step": step, "part": part}
+        for explanation in keys["explanations"]
+        for name, parts in explanation["contributions"].items()
+        for step, part in enumerate(parts, 1)
     ]
-    tables: dict[str, tuple[list[Any], tuple[str, ...]]] = {
-        "drivers": (drivers, ("name", "label", *EFFECT, "effect_when_on")),
-        "features": (keys["features"], ("name", "stream", *EFFECT, "vsn", "saliency", "integrated_gradients")),
-        "findings": (
-            [vars(f) for f in results.findings],
-            ("check", "subject", "status", "value", "threshold", "reason"),
-        ),
-        "baselines": (keys["accuracy"]["baselines"] if keys["accuracy"] else [], ("name", "mae", "gap")),
-        "slices": ([vars(found) for found in keys["slices"]], SLICE),
-        "responses": (responses, ("name", "value", "forecast")),
-        "interactions": (keys["interactions"], ("pair", "strength", "share")),
-        "explanations": (contributions, ("window", "time", "series", "driver", "step", "part")),
+    tables = {
+        "drivers": (_drivers(results, keys), f"name label {EFFECT} effect_when_on"),
+        "features": (keys["features"], f"name stream {EFFECT} vsn saliency integrated_gradients"),
+        "findings": (keys["findings"], "check subject status value threshold reason"),
+        "baselines": (keys["accuracy"]["baselines"] if keys["accuracy"] else [], "name mae gap"),
+        "slices": (keys["slices"], "by value windows mae bias naive_mae ratio"),
+        "responses": (responses, "name value forecast"),
+        "interactions": (keys["interactions"], "pair strength share"),
+        "explanations": (contributions, "window time series driver step part"),
     }
-    return {name: pd.DataFrame(rows, columns=list(columns)) for name, (rows, columns) in tables.items()}
+    return {name: pd.DataFrame(rows, columns=columns.split()) for name, (rows, columns) in tables.items()}
 
 
 def metrics(results: Results) -> dict[str, float]:
-    """For an experiment tracker. What could not be measured is left out, and names hold only what trackers allow."""
+    """Return an audit's headline numbers, for an experiment tracker.
+
+    Parameters
+    ----------
+    results
+        An audit, from `audit`, `fit` or `read`.
+
+    Returns
+    -------
+    dict of float
+        "mae", "bias" and the like; "checks_fail" and the other counts; "baseline_mae.NAME" for each baseline; and
+        "effect.NAME" for each driver, as a share of the spread. What was not measured is left out.
+
+    Examples
+    --------
+    >>> mlflow.log_metrics(reportgen.metrics(results))  # doctest: +SKIP
+    """
     keys = audit_keys(results)
     accuracy, ranges = keys["accuracy"] or {}, keys["range"] or {}
-    statuses = [worst_status(results.findings, check) for check in CHECKS]
+    statuses = [results.status(check) for check in applicable_checks(results.absent)]
     found = {name: accuracy.get(name) for name in ("mae", "mse", "bias", "wape", "mase")}
     found |= {f"range_{name}": ranges.get(name) for name in ("width", "pinball")}
     found |= {"spread": keys["spread"], "windows": keys["windows"]["usable"]}
-    found |= {f"checks_{status}": statuses.count(status) for status in ("fail", "warn", "pass", "skipped")}
+    found |= {f"checks_{status}": statuses.count(status) for status in STATUSES}
     named = [(f"baseline_mae.{row['name']}", row["mae"]) for row in accuracy.get("baselines", ())]
-    named += [
-        (f"effect.{d.name}", d.effect.share.value) for d in results.effects.drivers() if d.effect and d.effect.share
-    ]
+    named += [(f"effect.{row['name']}", row["share"]) for row in _drivers(results, keys) if row["share"] is not None]
     for number, (name, value) in enumerate(named):
         plain = "".join(c if c.isalnum() or c in "_-." else "_" for c in name)[:200]
         found[f"{plain}_{number}" if plain in found else plain] = value
     return {name: float(value) for name, value in found.items() if value is not None}
 
 
+def _drivers(results: Results, keys: dict[str, Any]) -> list[dict[str, Any]]:
+    by_name, importance = {row["name"]: row for row in (*keys["features"], *keys["groups"])}, results.get(Importance)
+    names = [driver.name for driver in importance.drivers()] if importance else []
+    return [by_name[name] | {"label": results.config.labels.get(name, name)} for name in names]
+
+
 def inline(document: Results | Comparison) -> str:
-    """Page 1."""
+    """Page 1, as HTML."""
     from reportgen.figures import gallery
     from reportgen.output import html
 

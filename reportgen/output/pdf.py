@@ -1,16 +1,14 @@
-"""The PDF: PDF/A-3, tagged, with the archive attached."""
+"""Printing a report as a tagged PDF/A-3 file, with the archive attached."""
 
 import contextlib
+import gc
 import io
 import sys
-from collections.abc import Iterator
 from datetime import datetime
 from types import ModuleType
-from typing import Any
 
 from reportgen.archive.files import ATTACHMENT
 from reportgen.errors import InputError
-from reportgen.output.slack import spread_out
 
 VARIANT = "pdf/a-3a"
 INSTALL_PANGO = {
@@ -31,21 +29,15 @@ def load_weasyprint() -> ModuleType:
 
 
 def to_pdf(page: str, created: str, archive: bytes | None) -> bytes:
-    weasyprint, moment = load_weasyprint(), datetime.fromisoformat(created)
+    """Print an HTML page that embeds all it needs. `created` is the attached archive's time, in ISO format."""
+    weasyprint = load_weasyprint()
     attachments = []
     if archive:
+        moment = datetime.fromisoformat(created)
         about = {"name": ATTACHMENT, "description": "The audit's complete results", "relationship": "Source"}
         attachments = [weasyprint.Attachment(file_obj=io.BytesIO(archive), created=moment, modified=moment, **about)]
-    with laid_out(page) as document:
-        return bytes(document.write_pdf(pdf_variant=VARIANT, attachments=attachments))
-
-
-@contextlib.contextmanager
-def laid_out(page: str) -> Iterator[Any]:
-    weasyprint = load_weasyprint()
     only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    fonts = weasyprint.text.fonts.FontConfiguration()
-    try:
-        yield spread_out(weasyprint.HTML(string=page, url_fetcher=only_embedded).render(fonts, pdf_variant=VARIANT))
-    finally:
-        fonts.__del__()  # nothing else removes its temporary folder, and the collector may never come for it
+    options = {"pdf_variant": VARIANT, "attachments": attachments}
+    content = weasyprint.HTML(string=page, url_fetcher=only_embedded).write_pdf(**options)
+    gc.collect()  # WeasyPrint removes its temporary folder of fonts only when its document is collected
+    return bytes(content)

@@ -1,5 +1,5 @@
-"""Frozen dataclasses, one module a section: all that a report shows, and all that an archive stores."""
+"""What every audit has: its scope, findings and verdicts. Each analysis defines its own result."""
 
-from reportgen.results.audit import Evidence, Results
+from reportgen.results.audit import Evidence, Results, require_audit
 
-__all__ = ["Evidence", "Results"]
+__all__ = ["Evidence", "Results", "require_audit"]

@@ -1,124 +1,120 @@
 """One whole audit."""
 
-from reportgen.results.attention import Attention
-from reportgen.results.behaviour import Behaviour
-from reportgen.results.capture import Capture
-from reportgen.results.common import Estimate, Feature, Inline, Stream, record
-from reportgen.results.conclusion import Conclusion
-from reportgen.results.config import Config, Settings
-from reportgen.results.contrast import Contrast
-from reportgen.results.data import Data
-from reportgen.results.departures import Departures
-from reportgen.results.effects import Driver, Effects
-from reportgen.results.failures import Direction, Failures
-from reportgen.results.fairness import Fairness
-from reportgen.results.findings import Finding
-from reportgen.results.gaps import Capability, Gap
-from reportgen.results.heads import Heads
-from reportgen.results.horizon import Horizon
-from reportgen.results.integrated import Integrated
-from reportgen.results.judgement import Judgement
-from reportgen.results.outputs import Output, Range
-from reportgen.results.provenance import Provenance
-from reportgen.results.reruns import Rerun
-from reportgen.results.saliency import Saliency
-from reportgen.results.selection import Selection, Weight
-from reportgen.results.stories import Story
-from reportgen.results.summary import Summary
-from reportgen.results.verdict import Verdict
+from importlib import import_module
+from typing import Any, TypeVar
 
-FORMAT = 3  # these dataclasses are the archive format: see docs/architecture.md before changing one
+from reportgen.config import Config, Settings
+from reportgen.errors import InputError, suggest
+from reportgen.models.description import Capability, Gap
+from reportgen.provenance import Provenance
+from reportgen.records import record
+from reportgen.results.findings import Finding, Status, worst_status
+from reportgen.results.scope import Scope
+from reportgen.results.verdict import Conclusion, Verdict
+
+T = TypeVar("T")
+
+
+class Inline:
+    """Shows its page 1 in a notebook."""
+
+    def _repr_html_(self) -> str:
+        # Notebooks ask the object itself. Going by name keeps the results free of all that presents them.
+        return import_module("reportgen.output.notebook").inline(self)
 
 
 @record
 class Evidence:
-    """The numbers, before any is judged."""
+    """What was measured, as a check sees it."""
 
     provenance: Provenance
     config: Config
     settings: Settings
-    features: tuple[Feature, ...]
-    effects: Effects
-    data: Data
-    fairness: Fairness
-    failures: Failures | None  # None without a target, and in format 1
-    directions: tuple[Direction, ...]
-    capture: Capture
-    selection: Selection
-    cross: tuple[Attention, ...]
-    hierarchy: tuple[Attention, ...]
-    main_layer: str | None  # the layer that sections 6, 8 and 9 draw
-    heads: tuple[Heads, ...]
-    saliency: Saliency
-    horizon: Horizon
-    contrast: Contrast | None
-    integrated: Integrated
-    summary: Summary
-    gaps: dict[Capability, Gap]
-    behaviour: Behaviour
-    stories: tuple[Story, ...]
-    range: Range | None  # None without quantiles
-    outputs: tuple[Output, ...]
-    departures: Departures | None
-    reruns: tuple[Rerun, ...]
+    scope: Scope
+    analyses: dict[str, Any]  # the result of each that applies, by name
+    absent: dict[str, str]  # for each that does not, the reason's code
+    gaps: dict[Capability, Gap]  # what could not be asked of the model
 
-    @property
-    def attention(self) -> tuple[Attention, ...]:
-        return self.cross + self.hierarchy
+    def get(self, kind: type[T]) -> T | None:
+        """The result of that type, or None if its analysis is absent."""
+        return next((result for result in self.analyses.values() if isinstance(result, kind)), None)
 
-    @property
-    def main_attention(self) -> Attention | None:
-        return next((studied for studied in self.attention if studied.layer.name == self.main_layer), None)
+    def need(self, kind: type[T]) -> T:
+        if (result := self.get(kind)) is None:
+            raise LookupError(f"the result {kind.__name__} is missing")
+        return result
 
-    @property
-    def scaled_saliency(self) -> dict[str, Estimate | None]:
-        """Of each feature and group, for a change of one standard deviation, which makes them comparable."""
-        pairs = zip(self.features, self.saliency.features, strict=True)
-        return {f.name: slope.times(f.deviation) if slope else None for f, slope in pairs} | self.saliency.groups
 
-    @property
-    def attributions(self) -> dict[str, Estimate | None]:
-        """Of each feature and group."""
-        pairs = zip(self.features, self.integrated.features, strict=True)
-        return {feature.name: attribution for feature, attribution in pairs} | self.integrated.groups
+@record
+class Unread:
+    """What a later release stored, and this one does not know."""
 
-    @property
-    def weights(self) -> dict[str, Weight]:
-        """Of each feature and group that has one."""
-        return {weight.feature: weight for weight in (*self.selection.weights, *self.selection.groups)}
-
-    def streams_of(self, driver: Driver) -> list[Stream]:
-        own = driver.members or (driver.name,)
-        return list(dict.fromkeys(feature.stream for feature in self.features if feature.name in own))
-
-    def heads_of(self, layer: str) -> Heads:
-        return next(heads for heads in self.heads if heads.layer == layer)
-
-    def names(self, stream: Stream) -> list[str]:
-        return [feature.name for feature in self.features if feature.stream == stream]
+    names: tuple[str, ...]
+    archive: bytes  # as it was read, and as it is written again
 
 
 @record
 class Results(Evidence, Inline):
-    """All that a report shows: the evidence, and what was made of it."""
+    """A whole audit, as `audit`, `fit` and `read` return it.
 
-    judgement: Judgement
+    Attributes
+    ----------
+    verdict
+        `verdict.model` and `verdict.explanations` are each "clear", "caution", "stop" or "unknown".
+    findings
+        One for each check and subject, with `check`, `subject`, `status`, `value`, `threshold` and `reason`.
+    analyses
+        Each analysis's own result, by name, such as "accuracy" or "importance". Their fields may change between
+        releases; `frames`, `metrics` and the JSON do not.
+    absent
+        Why each of the other analyses does not apply.
+    scope, provenance, config, settings
+        What was audited, from which files, and with which options.
+
+    Examples
+    --------
+    >>> alarms = [finding for finding in results.findings if finding.status in ("warn", "fail")]  # doctest: +SKIP
+    """
+
     findings: tuple[Finding, ...]
     conclusion: Conclusion
     verdict: Verdict
-    first_format: int  # the archive format of the release that made the audit, which fixes what its checks meant
+    methods: dict[str, int]  # the version of the method by which each analysis was made
+    migrated_from: int | None = None  # the archive format that it was first written in, if that was 1, 2 or 3
+    unread: Unread | None = None
 
     def __repr__(self) -> str:
-        accuracy, statuses = self.data.accuracy, [found.status for found in self.findings]
+        accuracy = self.analyses.get("accuracy")
         error = f", mae={accuracy.mae.value:.4g}" if accuracy else ""
+        statuses = [found.status for found in self.findings]
         return (
             f"<Results {self.config.title[:60]!r}: model={self.verdict.model}, explanations={self.verdict.explanations}"
-            f"{error}, windows={self.data.counts.usable}, fail={statuses.count('fail')}, warn={statuses.count('warn')}>"
+            f"{error}, windows={self.scope.usable}, fail={statuses.count('fail')}, warn={statuses.count('warn')}>"
         )
 
-    def ranked(self) -> list[Driver]:
-        """What every method ranks, strongest first. Before format 3, most had no score for a group."""
-        return self.effects.drivers() if self.first_format > 2 else sorted(self.effects.features, key=Driver.standing)
-
     def finding(self, check: str, subject: str | None = None) -> Finding:
-        return next(found for found in self.findings if (found.check, found.subject) == (check, subject))
+        """That check's finding on that subject, such as an input or a layer. Most checks have no subject."""
+        for found in self.findings_of(check):
+            if found.subject == subject:
+                return found
+        subjects = ", ".join(repr(found.subject) for found in self.findings_of(check))
+        raise KeyError(f"This audit has no finding of {check} on {subject!r}. It has them on: {subjects or 'nothing'}.")
+
+    def findings_of(self, check: str, status: Status | None = None) -> list[Finding]:
+        """A mistyped check is refused, or it would pass for one that was not made."""
+        findings = [found for found in self.findings if found.check == check]
+        if not findings and check not in (known := import_module("reportgen.analyses.registry").CHECKS):
+            raise InputError(f"There is no check {check!r}. {suggest(check, known)}")
+        return [found for found in findings if status in (None, found.status)]
+
+    def subjects(self, check: str, status: Status) -> list[str]:
+        return [found.subject for found in self.findings_of(check, status) if found.subject]
+
+    def status(self, check: str) -> Status:
+        """The worst of that check's findings."""
+        return worst_status(self.findings_of(check), check)
+
+
+def require_audit(given: object) -> None:
+    if not isinstance(given, Results):
+        raise InputError(f"A {type(given).__name__} is not an audit. Open a stored one with reportgen.read.")

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+STREAM_WORDS = {"static": "static", "dynamic": "past", "future": "future"}
 BIDI_CONTROLS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 

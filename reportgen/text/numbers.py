@@ -2,7 +2,7 @@
 
 import math
 
-from reportgen.results.common import Estimate
+from reportgen.stats.estimate import Estimate
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -19,11 +19,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def level(value: float, yardstick: float) -> str:
-    """A value with enough digits to show differences of the size of `yardstick`: 1,013.2 hPa, not 1,010."""
+def level(value: float, scale: float) -> str:
+    """A value with enough digits to show differences of the size of `scale`: 1,013.2 hPa, not 1,010."""
     if value in (0, 1):  # flags
         return f"{abs(value):.0f}"
-    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(yardstick)) if yardstick > 0 else 0
+    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(scale)) if scale > 0 else 0
     return number(value, min(3 + extra, 9)) if extra > -3 else "0"
 
 
@@ -40,9 +40,9 @@ def signed(value: float, digits: int = 3) -> str:
     return ("+" if value > 0 else "") + number(value, digits)
 
 
-def fixed(value: float, yardstick: float, sign: str = "") -> str:
-    """For a column: decimals that resolve a thousandth of `yardstick`, and no more."""
-    decimals = max(3 - math.floor(math.log10(2 * yardstick)), 0) if yardstick > 0 else 3
+def fixed(value: float, scale: float, sign: str = "") -> str:
+    """For a column: decimals that resolve a thousandth of `scale`, and no more."""
+    decimals = max(3 - math.floor(math.log10(2 * scale)), 0) if scale > 0 else 3
     if decimals > 8:
         return number(value, 2)
     return f"{value:{sign if round(value, decimals) else ''}z,.{decimals}f}".replace("-", "−")

@@ -1,31 +1,31 @@
-"""One audit from start to finish: inputs, plan, measure, summarise, judge."""
+"""One audit from start to finish: the inputs, the backtest, each analysis, and the verdicts."""
 
 import os
 import platform
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, Literal
 
-from threadpoolctl import threadpool_limits
-
+from reportgen.analyses.analysis import Absent
+from reportgen.analyses.registry import THRESHOLDS
+from reportgen.analyses.reruns import Reruns
+from reportgen.data import limits
+from reportgen.data.config import ConfigSource, match_features, read_config, read_settings
+from reportgen.data.history import read_history
+from reportgen.data.model_source import read_model
+from reportgen.data.when import When, find_windows
+from reportgen.data.windows import WindowsSource, match_training, read_windows
 from reportgen.errors import InputError
-from reportgen.inputs import limits
-from reportgen.inputs.config import ConfigSource, match_features, read_config, read_settings
-from reportgen.inputs.history import read_history
-from reportgen.inputs.model_source import read_model
-from reportgen.inputs.when import When, find_windows
-from reportgen.inputs.windows import Windows, WindowsSource, match_training, read_windows
-from reportgen.judge.results import judge
-from reportgen.probe.capabilities import Probe
 from reportgen.progress import Progress, silent
-from reportgen.results import Results
-from reportgen.results.provenance import Provenance
+from reportgen.provenance import Provenance
+from reportgen.results import Evidence, Results
+from reportgen.verdict.judge import judge
 
 if TYPE_CHECKING:
-    from reportgen.measure.reruns import Retrained
-    from reportgen.plan.plan import Plan
+    from reportgen.analyses.audit import Audit
 
 
 def audit(
@@ -45,89 +45,135 @@ def audit(
     reruns: Any = (),
     progress: Progress = silent,
 ) -> Results:
-    """Audit a Keras or torch model, a function, a .keras file or package.module:name. See docs/api.md."""
+    """Audit a trained forecaster on windows that it was not trained on.
+
+    Parameters
+    ----------
+    model
+        A Keras model, a `torch.nn.Module`, a function of NumPy arrays, the path of a .keras file, or
+        "package.module:name". It returns (windows, horizon), or that with further axes for quantiles and outputs.
+        A function's parameters are named for the inputs that it takes, such as `dynamic` and `future`.
+    data
+        The path of an .npz file, what Keras's `fit` takes, or a mapping with these keys. Only the first is needed.
+
+        - "dynamic": past inputs, (windows, lookback, features)
+        - "future": inputs known ahead, (windows, horizon or lookback + horizon, features)
+        - "static": (windows, features)
+        - "target": actual values, (windows, horizon) or (windows, horizon, outputs)
+        - "time", "series": (windows,) the time of the first forecast step, and the series' name
+        - "dynamic_names", "future_names", "static_names": a name for each feature
+
+        For a verdict, give 30 windows or more, over a period of about eight times the lookback plus the horizon.
+    train
+        The training windows, in the same form. With them, overlap, overfitting and drift are checked.
+    history
+        A Keras `History`, its dictionary, a DataFrame, or the path of a JSON or CSV log.
+    config
+        The path of an audit.toml, or a mapping with its keys, such as ``{"target": {"unit": "kW"}, "step": "1h"}``.
+    windows
+        How many windows to explain, or "all". Accuracy always uses all of them.
+    all_steps
+        Take gradients at every forecast step, instead of at a sample of them.
+    baseline
+        Where integrated gradients start: at each input's "mean", or at "zeros".
+    output_index, quantile
+        Which output, from 0, and which quantile to explain. By default it is the one nearest to the median.
+    seed
+        Of every sample that is drawn.
+    explain
+        Windows to explain besides the worst and a typical one: their numbers, from 1, or their times.
+    reruns
+        The same model trained with other seeds, to test whether its explanation survives retraining.
+    progress
+        A function that is called with a stage's name and the fraction of it that is done.
+
+    Returns
+    -------
+    Results
+        For `write`, `compare`, `frames`, `metrics` and `figure`. The model is left as it was.
+
+    Raises
+    ------
+    InputError
+        If the model, the data or an option cannot be used. The message gives the cause and the remedy.
+
+    Examples
+    --------
+    >>> import numpy as np, reportgen
+    >>> rng = np.random.default_rng(0)
+    >>> past, price = rng.normal(size=(300, 12, 1)), rng.normal(size=(300, 3, 1))
+    >>> def model(dynamic, future):
+    ...     return dynamic[:, -1] - 2 * future[:, :, 0]
+    >>> sales = model(past, price) + rng.normal(size=(300, 3))
+    >>> results = reportgen.audit(model, {"dynamic": past, "future": price, "target": sales, "future_names": ["price"]})
+    >>> reportgen.frames(results)["drivers"]["name"][0]
+    'price'
+    """
     settings = read_settings(
         windows=windows, all_steps=all_steps, baseline=baseline, output_index=output_index, quantile=quantile, seed=seed
     )
     created = _now()
-    declared = read_config(config)
+    declared = read_config(config, THRESHOLDS)
     model = read_model(model)
-    held_out = read_windows(data, declared.names, zone=declared.timezone)
-    match_features(declared, held_out)
-    settings = replace(settings, explain=find_windows(explain, held_out))
+    given = read_windows(data, declared.names, zone=declared.timezone)
+    match_features(declared, given)
+    settings = replace(settings, explain=find_windows(explain, given))
     training = None if train is None else read_windows(train, declared.names, "the training data", declared.timezone)
     if training:
-        match_training(training, held_out)
+        match_training(training, given)
     if settings.explain and not declared.include_windows:
         raise InputError("The config's include_windows = false keeps single windows out. Remove it, or explain none.")
-    others = _read_reruns(reruns)
-    curves = None if history is None else read_history(history)
+    retrained = _read_reruns(reruns)
+    training_log = None if history is None else read_history(history)
 
     # These imports take seconds, so they wait until the inputs have passed.
     progress("Loading the model", 0)
-    from reportgen.backends.labels import as_forecasts
-    from reportgen.backends.opening import open_model
-    from reportgen.measure.measurements import measure
-    from reportgen.plan.plan import Plan
-    from reportgen.summarise.evidence import summarise
+    from reportgen.analyses.audit import Audit
+    from reportgen.backtest.from_windows import backtest_of
+    from reportgen.experiment.experiment import Experiment
+    from reportgen.models.labels import as_forecasts
+    from reportgen.models.opening import open_model
 
-    with open_model(model, held_out, declared, settings) as opened:
+    with open_model(model, given, declared, settings) as opened:
         progress("Loading the model", 1)
-        probe, given = opened.probe, held_out
-        if held_out.target is not None:
-            held_out = as_forecasts(held_out, probe.layout, probe.model.last_steps)
-            training = training and as_forecasts(training, probe.layout, probe.model.last_steps)
-        with _one_thread():
-            plan = Plan(held_out, training, declared, settings, probe.layout.horizon)
-        retrained = list(_retrain(others, plan, probe, given, progress))
-        measured = measure(plan, probe, progress)
-    provenance = Provenance(
-        created=created,
-        model=opened.source,
-        data=held_out.source,
-        train=training.source if training else None,
-        period=_period(held_out),
-        versions=_versions(opened.versions),
-    )
-    with _one_thread():
-        return judge(summarise(plan, measured, curves, provenance, retrained))
+        adapter, held_out = opened.adapter, given
+        if given.target is not None:
+            held_out = as_forecasts(given, adapter.layout, adapter.description.last_steps)
+            training = training and as_forecasts(training, adapter.layout, adapter.description.last_steps)
+        backtest, declared = backtest_of(held_out, training, declared, adapter.layout.horizon, settings.output_index)
+        experiment = Experiment(adapter, backtest, settings, progress)
+        openers = {label: partial(open_model, own, given, declared, settings) for label, own in retrained.items()}
+        period = None
+        if (starts := backtest.timeline.starts) is not None:
+            period = backtest.when(int(starts.argmin())) or "", backtest.when(int(starts.argmax())) or ""
+        train_source = training.source if training else None
+        provenance = Provenance(
+            created, opened.source, held_out.source, train_source, period, _versions(opened.versions)
+        )
+        gaps = dict(adapter.gaps)
+        return finish(Audit(experiment.sample, declared, settings, experiment, training_log, openers, gaps), provenance)
 
 
-def _one_thread() -> Any:
-    """BLAS's and OpenMP's threads gain little on our own small sums, and stall each other on a busy machine."""
-    return threadpool_limits(1)
+def finish(audit: "Audit", provenance: Provenance) -> Results:
+    """Run every analysis that applies, with or without a model, and judge what they find."""
+    audit.get(Reruns)  # first, so that a rerun which does not fit is refused before the long work
+    outcomes = audit.run()
+    absent = {name: outcome.reason for name, outcome in outcomes.items() if isinstance(outcome, Absent)}
+    analyses = {name: outcome for name, outcome in outcomes.items() if name not in absent}
+    return judge(Evidence(provenance, audit.config, audit.settings, audit.scope, analyses, absent, audit.gaps))
 
 
 def _read_reruns(reruns: Any) -> dict[str, Any]:
-    """By what a message calls each."""
-    models = list(reruns) if isinstance(reruns, list | tuple | Iterator) else [reruns] * (reruns is not None)
+    """The models, by what a message calls each. A model may be iterable itself, as a torch Sequential is."""
+    if not isinstance(reruns, list | tuple | Iterator):
+        reruns = [] if reruns is None else [reruns]
+    models = list(reruns)
     if len(models) > limits.RERUNS:
         raise InputError(f"There are {len(models):,} reruns. Give {limits.RERUNS} at most.")
     return {
         f"The rerun {model if isinstance(model, str | os.PathLike) else number}": read_model(model)
         for number, model in enumerate(models, 1)
     }
-
-
-def _retrain(
-    reruns: dict[str, Any], plan: "Plan", audited: Probe, windows: Windows, progress: Progress
-) -> Iterator["Retrained"]:
-    """Before the audit's own long work, so that a rerun which does not fit is refused early."""
-    from reportgen.backends.opening import open_model
-    from reportgen.measure.reruns import measure_rerun, read_signs
-
-    if not reruns:
-        return
-    signs = read_signs(plan, audited)
-    for label, model in reruns.items():
-        progress("Testing reruns", 0)
-        try:
-            with open_model(model, windows, plan.config, plan.settings) as opened:
-                if vars(opened.probe.layout) != vars(audited.layout):
-                    raise InputError("Its steps, quantiles or outputs are not the audited model's. Train both alike.")
-                yield measure_rerun(plan, opened.probe, opened.source, signs, progress)
-        except InputError as error:
-            raise InputError(f"{label} cannot be used. {error}") from error
 
 
 def _now() -> str:
@@ -137,12 +183,6 @@ def _now() -> str:
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(f"SOURCE_DATE_EPOCH is {fixed!r}. Set it to whole seconds since 1970, or unset it.") from error
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def _period(windows: Windows) -> tuple[str, str] | None:
-    if windows.time is None:
-        return None
-    return windows.when(int(windows.time.argmin())) or "", windows.when(int(windows.time.argmax())) or ""
 
 
 def _versions(libraries: dict[str, str]) -> dict[str, str]:

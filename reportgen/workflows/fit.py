@@ -1,34 +1,36 @@
-"""From a table to a trained model, the files that `build` needs to audit it, and that audit."""
+"""Train a model on a table, make the files that `build` needs to audit it, and audit them."""
 
 import io
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import tomli_w
 
-from reportgen.backends.recipe import Recipe, for_table, future_covers_past
+from reportgen.data import limits
+from reportgen.data.tables.audit_config import make_config, report_zone
+from reportgen.data.tables.grid import make_grid
+from reportgen.data.tables.keywords import table_function
+from reportgen.data.tables.options import TableOptions
+from reportgen.data.tables.source import TableSource
+from reportgen.data.tables.table import read_table
+from reportgen.data.tables.training_windows import TrainingWindows
+from reportgen.data.typed import structure
+from reportgen.data.values import one_or_several
+from reportgen.data.when import When, Whens, find_windows
+from reportgen.data.windows import read_windows
 from reportgen.errors import InputError
-from reportgen.inputs import limits
-from reportgen.inputs.typed import structure
-from reportgen.inputs.when import When, find_windows
-from reportgen.inputs.windows import read_windows
+from reportgen.models.recipe import Recipe, for_table, future_covers_past
 from reportgen.output.files import write_files
-from reportgen.plan.sampling import stratified
 from reportgen.progress import Progress, silent
+from reportgen.records import Array, record
 from reportgen.results import Results
-from reportgen.results.common import Array, record
-from reportgen.tables.audit_config import make_config, report_zone
-from reportgen.tables.grid import make_grid
-from reportgen.tables.request import Names, Request, make_request, options_as_keywords
-from reportgen.tables.source import TableSource
-from reportgen.tables.table import read_table
-from reportgen.tables.windowing import Windowed
+from reportgen.stats.sampling import stratified
 from reportgen.workflows.audit import audit
 from reportgen.workflows.run_files import RERUN_FILES, RUN_FILES, earlier_run
 
@@ -40,7 +42,7 @@ LARGEST_SEED = 2**31
 
 @record
 class Training:
-    """What the user says about the models."""
+    """The user's options for training."""
 
     steps: int = Recipe.steps
     seed: int = 0
@@ -61,103 +63,102 @@ class _Fitted:
     notes: list[str]
 
 
-@options_as_keywords()
+@table_function()
 def fit(
     table: TableSource,
     *,
-    time: Names | None = None,
-    target: str,
-    lookback: int,
-    horizon: int,
-    past: Names = (),
-    future: Names = (),
-    static: Names = (),
-    series: Names = (),
-    category: Names = (),
-    missing: str | float | Iterable[str | float] = (),
-    unit: str = "",
-    test_from: When | float | None = None,
-    timezone: str | None = None,
-    sheet: str | None = None,
-    separator: str | None = None,
-    time_format: str | None = None,
-    decimal: Literal["point", "comma"] | None = None,
-    date_order: Literal["ymd", "dmy", "mdy"] | None = None,
-    encoding: str | None = None,
+    options: TableOptions,
     steps: int = Recipe.steps,
     set: Mapping[str, Any] | None = None,
     seed: int = 0,
     runs: int = 1,
-    explain: When | Iterable[When] = (),
+    explain: Whens = (),
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Results:
-    """Make windows from a table, train a model on them, and audit it. docs/tables.md describes the arguments."""
-    request = make_request(
-        time=time,
-        target=target,
-        lookback=lookback,
-        horizon=horizon,
-        past=past,
-        future=future,
-        static=static,
-        series=series,
-        category=category,
-        missing=missing,
-        unit=unit,
-        test_from=test_from,
-        timezone=timezone,
-        sheet=sheet,
-        separator=separator,
-        time_format=time_format,
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
-    )
+    """Make windows from a table, train a model on them, and audit it.
+
+    Parameters
+    ----------
+    table : DataFrame or path
+        A table with one row for each series and time. A file may be delimited text, Parquet or a workbook.
+    {options}
+    steps : int, default 2400
+        Training steps, of 32 windows each.
+    set : mapping, optional
+        Arguments for BaseAttentive, such as ``{"num_heads": 4}``.
+    seed : int, default 0
+        The seed of the first model.
+    runs : int, default 1
+        How many seeds to train, up to 17, to see whether their explanations agree.
+    explain : str, int, datetime or a list of them, optional
+        Forecasts to explain: the time of the first step, "SERIES@TIME", or a test window's number.
+    out : path, optional
+        A folder for model.keras, train.npz, test.npz, history.json and audit.toml. By default nothing is written.
+    overwrite : bool, default False
+        Whether to replace an earlier run in `out`.
+    progress : callable, optional
+        Called with a stage's name and the fraction of it that is done.
+
+    Returns
+    -------
+    Results
+        The audit of the model on the test period. `reportgen.write` makes a report of it.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, reportgen
+    >>> frame = pd.DataFrame({"sales": np.arange(400) % 7}, pd.date_range("2024-01-01", periods=400))
+    >>> results = reportgen.fit(frame, target="sales", lookback=14, horizon=7, steps=200)  # doctest: +SKIP
+    """
     training = structure({"steps": steps, "seed": seed, "runs": runs, "set": set or {}}, Training)
     folder = None if out is None else Path(out)
     earlier = earlier_run(folder, overwrite=overwrite) if folder else []
-    run = make_run(table, request, training, explain, progress)
+    run = make_run(table, options, training, explain, progress)
     results = audit_run(run, progress)
     if folder:
         write_files({folder / name: content for name, content in run.files.items()}, folder, earlier)
     return results
 
 
-def make_run(
-    source: TableSource, request: Request, training: Training, explain: When | Iterable[When], progress: Progress
-) -> Run:
+def make_run(source: TableSource, options: TableOptions, training: Training, explain: Whens, progress: Progress) -> Run:
     _check(training)
     progress("Reading the table", 0)
-    table, covers_past = read_table(source, request), future_covers_past(training.set.get("mode"))
-    windowed = Windowed(make_grid(table, request), request, future_covers_past=covers_past)
-    if np.nanmin(trained := windowed.grid.target[windowed.encoder.training]) == np.nanmax(trained):
-        raise InputError(f"{request.target!r} never changes in the training period. Choose another target or period.")
+    table = read_table(source, options)
+    covers_past = future_covers_past(training.set.get("mode"))
+    windows = TrainingWindows(make_grid(table, options), options, future_covers_past=covers_past)
+    trained = windows.grid.target[windows.encoder.training]
+    if np.nanmin(trained) == np.nanmax(trained):
+        raise InputError(f"{options.target!r} never changes in the training period. Choose another target or period.")
     progress("Reading the table", 1)
 
     rng = np.random.default_rng(0)  # not the seed: runs that differ only in it must hold the same windows
+    most_that_fit = max(SAVED_BYTES // windows.window_bytes, 256)
 
-    def sample(part: str, most: int) -> Array:
-        starts, fitting = windowed.parts[part], max(SAVED_BYTES // windowed.window_bytes, 256)
-        return np.asarray(starts[stratified(len(starts), min(most, fitting), rng)])
+    def sample(split: str, most: int) -> Array:
+        starts = windows.splits[split]
+        return starts[stratified(len(starts), min(most, most_that_fit), rng)]
 
     validation = sample("validation", VALIDATED_WINDOWS)
-    saved = {part: sample(part, most) for part, most in SAVED_WINDOWS.items()}
-    saved["test"], numbers = _with_explained(windowed, saved["test"], explain)
-    first, *others = _train_all(windowed, training, validation, progress)
+    saved = {split: sample(split, most) for split, most in SAVED_WINDOWS.items()}
+    saved["test"], numbers = _with_explained(windows, saved["test"], one_or_several(explain))
 
-    notes = first.notes + [
-        f"In {name}: {note}" for name, other in zip(RERUN_FILES, others, strict=False) for note in other.notes
-    ]
-    config = make_config(windowed, table, {part: len(starts) for part, starts in saved.items()}, notes)
-    test, train = (_npz(windowed.arrays(starts)) for starts in saved.values())
+    def train_run(n: int) -> _Fitted:
+        recipe = for_table(training.set, training.steps, training.seed + n, windows.floor)
+        return _train(windows, recipe, validation, lambda stage, done: progress(stage, (n + done) / training.runs))
+
+    first, *others = map(train_run, range(training.runs))
+    reruns = dict(zip(RERUN_FILES, others, strict=False))
+    notes = first.notes + [f"In {name}: {note}" for name, rerun in reruns.items() for note in rerun.notes]
+    config = make_config(windows, table, {split: len(starts) for split, starts in saved.items()}, notes)
+    test, train = (_npz(windows.arrays(starts)) for starts in saved.values())
     files = dict(zip(RUN_FILES, (first.model, test, train, first.history, tomli_w.dumps(config).encode()), strict=True))
-    return Run(files | {name: other.model for name, other in zip(RERUN_FILES, others, strict=False)}, numbers)
+    return Run(files | {name: rerun.model for name, rerun in reruns.items()}, numbers)
 
 
 def audit_run(run: Run, progress: Progress) -> Results:
-    """From files, as `build` will find them."""
+    """Audit the run from its files, so that `build` on them gives the same results."""
     with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
         for name, content in run.files.items():
             Path(folder, name).write_bytes(content)
@@ -175,38 +176,30 @@ def _check(training: Training) -> None:
         raise InputError(f"The number of runs is {training.runs:,}. Give from 1 to the limit of {limits.RERUNS + 1}.")
 
 
-def _with_explained(windowed: Windowed, sample: Array, explain: When | Iterable[When]) -> tuple[Array, tuple[int, ...]]:
-    """The sample with every window that was asked for, and their numbers in it."""
-    whens = list(explain) if isinstance(explain, Iterable) and not isinstance(explain, str) else explain
-    if whens is None or (isinstance(whens, list) and not whens):
+def _with_explained(windows: TrainingWindows, sample: Array, whens: list[When]) -> tuple[Array, tuple[int, ...]]:
+    """Add every window that was asked for to the sample, and return it with their numbers in it."""
+    if not whens:
         return sample, ()
 
     def numbers(starts: Array) -> tuple[int, ...]:
-        labels = {"dynamic": np.zeros((len(starts), 1), "f4"), **windowed.labels(starts)}
-        return find_windows(whens, read_windows(labels, label="the test period", zone=report_zone(windowed)))
+        labels = {"dynamic": np.zeros((len(starts), 1), "f4"), **windows.labels(starts)}
+        return find_windows(whens, read_windows(labels, label="the test period", zone=report_zone(windows)))
 
-    every = windowed.parts["test"]
+    every = windows.splits["test"]
     sample = np.union1d(sample, every[np.array(numbers(every)) - 1])
     return sample, numbers(sample)
 
 
-def _train_all(windowed: Windowed, training: Training, validation: Array, progress: Progress) -> list[_Fitted]:
-    def fitted(n: int) -> _Fitted:
-        recipe = for_table(training.set, training.steps, training.seed + n, windowed.floor)
-        return _train(windowed, recipe, validation, lambda stage, done: progress(stage, (n + done) / training.runs))
-
-    return [fitted(n) for n in range(training.runs)]
-
-
-def _train(windowed: Windowed, recipe: Recipe, validation: Array, progress: Progress) -> _Fitted:
+def _train(windows: TrainingWindows, recipe: Recipe, validation: Array, progress: Progress) -> _Fitted:
     progress("Training", 0)
-    from reportgen.backends.keras.training import saved_bytes, train
+    from reportgen.models.keras.training import saved_bytes, train
 
-    starts, notes = windowed.parts["training"], []
+    starts = windows.splits["training"]
+    notes = []
     # Absolute error rightly gives a constant for a target that is mostly zero, so the second attempt squares it.
     for attempt in (recipe, replace(recipe, rate=recipe.rate / 3, loss="mse")):
         trained = train(
-            attempt, lambda rows: windowed.take(starts[rows]), len(starts), windowed.take(validation), progress
+            attempt, lambda rows: windows.take(starts[rows]), len(starts), windows.take(validation), progress
         )
         if not trained.collapsed:
             break

@@ -13,12 +13,14 @@ from sklearn.linear_model import Ridge
 
 import reportgen
 from reportgen import InputError
-from reportgen.backends.keras import choice
+from reportgen.analyses.importance import Importance
 from reportgen.cli.main import run
-from reportgen.inputs.model_file import ModelFile
-from reportgen.inputs.model_source import read_model
+from reportgen.data.model_file import ModelFile
+from reportgen.data.model_source import read_model
+from reportgen.models.adapter import Batch
+from reportgen.models.keras import choice
 from reportgen.output import html
-from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, forecast, probe
+from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, adapter, forecast
 
 LAST = PAST[:, -3:, 0]
 RIDGE = Ridge().fit(PAST.reshape(len(PAST), -1), LAST)
@@ -82,9 +84,9 @@ def test_a_stream_that_the_data_lacks_is_not_given():
     ],
 )
 def test_forecasts_come_in_any_form(form):
-    with probe(lambda x: form(x[:, -3:, 0])) as opened:
+    with adapter(lambda x: form(x[:, -3:, 0])) as opened:
         for count in (1, 3, 40):
-            np.testing.assert_array_equal(opened.forecast({"dynamic": PAST[:count]})[..., 0, 0], LAST[:count])
+            np.testing.assert_array_equal(opened.forecast(Batch({"dynamic": PAST[:count]}))[..., 0, 0], LAST[:count])
 
 
 def test_a_function_may_change_its_input_and_reuse_its_output():
@@ -97,8 +99,8 @@ def test_a_function_may_change_its_input_and_reuse_its_output():
 
     many = np.random.default_rng(0).standard_normal((9000, 6, 2)).astype("f4")
     before = many.copy()
-    with probe(function) as opened:
-        np.testing.assert_array_equal(opened.forecast({"dynamic": many})[..., 0, 0], 2 * before[:, -3:, 0])
+    with adapter(function) as opened:
+        np.testing.assert_array_equal(opened.forecast(Batch({"dynamic": many}))[..., 0, 0], 2 * before[:, -3:, 0])
     np.testing.assert_array_equal(many, before)
 
 
@@ -127,7 +129,7 @@ def test_what_cannot_be_audited_is_told_why(model, data, message):
         forecast(model, data)
 
 
-def test_a_failure_on_swapped_inputs_is_a_short_error():
+def test_a_failure_on_permuted_inputs_is_a_short_error():
     def strict(dynamic):
         if not np.isin(dynamic.sum(axis=(1, 2)), PAST.sum(axis=(1, 2))).all():
             raise KeyError("unknown window")
@@ -137,10 +139,10 @@ def test_a_failure_on_swapped_inputs_is_a_short_error():
         reportgen.audit(strict, {"dynamic": PAST})
 
 
-def test_an_audit_has_the_swaps_and_says_what_it_lacks():
+def test_an_audit_has_permutation_importance_and_says_what_it_lacks():
     past = np.random.default_rng(1).standard_normal((500, 6, 2)).astype("f4")
     results = reportgen.audit(lambda dynamic: 2 * dynamic[:, -3:, 0], {"dynamic": past})
-    used, unused = (driver.effect.shift.value for driver in results.effects.features)
+    used, unused = (driver.effect.change.value for driver in results.need(Importance).features)
     assert (used, unused) == (pytest.approx(4 / np.sqrt(np.pi), rel=0.1), 0)  # twice the mean |X - Y|
     assert {gap.reason for gap in results.gaps.values()} == {"missing"}
     statuses = {finding.check: finding.status for finding in results.findings}

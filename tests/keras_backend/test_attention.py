@@ -1,26 +1,27 @@
-"""Attention of any make: read, gated and grafted as its formula says, and labelled by lag only where that is true."""
+"""Attention of any make: read, ablated and patched as its formula says, and labelled by lag only where that is true."""
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 import reportgen
-from reportgen.backends.keras.runtime import keras, tf
-from reportgen.probe.changes import Gate, Graft
+from reportgen.models.adapter import Batch
+from reportgen.models.interventions import ActivationPatch, UniformAblation
+from reportgen.models.keras.runtime import keras, tf
 from tests.keras_backend import tiny
 from tests.output.reading import words
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 layers, ops = keras.layers, keras.ops
 PAST = tiny.data(dynamic=3)["dynamic"]
-DATA, DONORS = {"dynamic": PAST}, {"dynamic": PAST[::-1].copy()}
+DATA, DONORS = Batch({"dynamic": PAST}), Batch({"dynamic": PAST[::-1].copy()})
 PADDED = PAST.copy()
 PADDED[7, :2] = 0
 LAGS = (6, 5, 4, 3, 2, 1)
 
 
-def forecasts(probe, changes, data=DATA):
-    return [forecast.reshape(10, -1) for _, forecast in probe.gate(data, DONORS, changes)[1]]
+def forecasts(adapter, changes, data=DATA):
+    return [forecast.reshape(10, -1) for _, forecast in adapter.ablate(data, DONORS, changes)[1]]
 
 
 def spelled_out(x):
@@ -39,19 +40,21 @@ POOLINGS = {  # each is sum_t softmax_t(x[t, 0]) x[t]
 
 
 @pytest.mark.parametrize("pool", POOLINGS.values(), ids=POOLINGS)
-def test_a_softmax_over_time_is_read_gated_and_grafted(pool):
+def test_a_softmax_over_time_is_read_ablated_and_patched(pool):
     weights = softmax(PAST[..., 0], axis=1)
-    with tiny.probe(tiny.around(pool, PAST), DATA) as probe:
-        assert [(a.heads, a.rows, a.keys, a.key_lags) for a in probe.layers] == [(1, 1, 6, LAGS)]
-        np.testing.assert_allclose(probe.capture(DATA).attention[0][:, 0, 0], weights, atol=1e-6)
-        gated, grafted, by_head = forecasts(probe, [Gate(0), Graft(0), Graft(0, 0)])
-    np.testing.assert_allclose(gated, PAST.mean(axis=1), atol=1e-5)
-    np.testing.assert_allclose([grafted, by_head], [np.einsum("bt,btf->bf", weights, PAST)[::-1]] * 2, atol=1e-5)
+    with tiny.adapter(tiny.around(pool, PAST), DATA) as adapter:
+        assert [(a.heads, a.rows, a.keys, a.key_lags) for a in adapter.layers] == [(1, 1, 6, LAGS)]
+        np.testing.assert_allclose(adapter.capture(DATA).attention[0][:, 0, 0], weights, atol=1e-6)
+        ablated, patched, by_head = forecasts(adapter, [UniformAblation(0), ActivationPatch(0), ActivationPatch(0, 0)])
+    np.testing.assert_allclose(ablated, PAST.mean(axis=1), atol=1e-5)
+    np.testing.assert_allclose([patched, by_head], [np.einsum("bt,btf->bf", weights, PAST)[::-1]] * 2, atol=1e-5)
 
 
-def test_a_gate_spares_logits_that_are_also_the_values():
-    with tiny.probe(tiny.around(lambda x: ops.sum(ops.softmax(v := x[..., 0]) * v, axis=1), PAST), DATA) as probe:
-        np.testing.assert_allclose(forecasts(probe, [Gate(0)])[0][:, 0], PAST[..., 0].mean(axis=1), atol=1e-5)
+def test_a_uniform_ablation_spares_logits_that_are_also_the_values():
+    with tiny.adapter(tiny.around(lambda x: ops.sum(ops.softmax(v := x[..., 0]) * v, axis=1), PAST), DATA) as adapter:
+        np.testing.assert_allclose(
+            forecasts(adapter, [UniformAblation(0)])[0][:, 0], PAST[..., 0].mean(axis=1), atol=1e-5
+        )
 
 
 @pytest.mark.parametrize("heads_first", [False, True])
@@ -63,11 +66,11 @@ def test_heads_folded_into_the_batch(heads_first):
 
     weights = softmax(PAST, axis=1)
     pooled = (weights * PAST).sum(axis=1)
-    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
-        assert probe.layers[0].key_lags == LAGS
-        np.testing.assert_allclose(probe.capture(DATA).attention[0][:, :, 0], weights.swapaxes(1, 2), atol=1e-6)
-        (grafted,) = forecasts(probe, [Graft(0, 1)])
-    np.testing.assert_allclose(grafted, np.where([False, True, False], pooled[::-1], pooled), atol=1e-5)
+    with tiny.adapter(tiny.around(attend, PAST), DATA) as adapter:
+        assert adapter.layers[0].key_lags == LAGS
+        np.testing.assert_allclose(adapter.capture(DATA).attention[0][:, :, 0], weights.swapaxes(1, 2), atol=1e-6)
+        (patched,) = forecasts(adapter, [ActivationPatch(0, 1)])
+    np.testing.assert_allclose(patched, np.where([False, True, False], pooled[::-1], pooled), atol=1e-5)
 
 
 class Forwarding(layers.MultiHeadAttention):
@@ -89,11 +92,13 @@ def test_maps_are_the_scores_that_the_layer_returns(make, listed):
     def attend(x, **options):
         return layer([x, x], **options) if listed else layer(x, x, **options)
 
-    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
-        (maps,) = probe.capture(DATA).attention
-        assert probe.layers[0].key_lags == LAGS
-        own, *heads = forecasts(probe, [Graft(0), *(Graft(0, head) for head in range(probe.layers[0].heads))])
-        base = probe.forecast(DATA).reshape(10, -1)
+    with tiny.adapter(tiny.around(attend, PAST), DATA) as adapter:
+        (maps,) = adapter.capture(DATA).attention
+        assert adapter.layers[0].key_lags == LAGS
+        own, *heads = forecasts(
+            adapter, [ActivationPatch(0), *(ActivationPatch(0, head) for head in range(adapter.layers[0].heads))]
+        )
+        base = adapter.forecast(DATA).reshape(10, -1)
     np.testing.assert_allclose(
         maps, attend(PAST, return_attention_scores=True)[1].numpy().reshape(maps.shape), atol=1e-5
     )
@@ -122,15 +127,15 @@ def masked_powers(x):
     ],
 )
 def test_one_padded_window_keeps_its_mask(attend):
-    model, data = tiny.around(attend, PAST), {"dynamic": PADDED}
-    with tiny.probe(model, data) as probe:
-        np.testing.assert_allclose(probe.forecast(data)[:, :, 0, 0], model(PADDED), atol=1e-5)
-        uniform = probe.capture(data).uniform[0][:, 0, -1]
-        gated = forecasts(probe, [Gate(0)], data)[0]
-        assert probe.model.padding == {"dynamic": 0}
+    model, data = tiny.around(attend, PAST), Batch({"dynamic": PADDED})
+    with tiny.adapter(model, data) as adapter:
+        np.testing.assert_allclose(adapter.forecast(data)[:, :, 0, 0], model(PADDED), atol=1e-5)
+        uniform = adapter.capture(data).uniform[0][:, 0, -1]
+        ablated = forecasts(adapter, [UniformAblation(0)], data)[0]
+        assert adapter.description.padding == {"dynamic": 0}
     np.testing.assert_allclose(uniform[[0, 7]], [[1 / 6] * 6, [0, 0, 0.25, 0.25, 0.25, 0.25]], atol=1e-6)
     if not model.weights:
-        np.testing.assert_allclose(gated[7], PAST[7, 2:].mean(axis=0), atol=1e-5)
+        np.testing.assert_allclose(ablated[7], PAST[7, 2:].mean(axis=0), atol=1e-5)
 
 
 ENCODERS = {
@@ -146,8 +151,8 @@ ENCODERS = {
 
 @pytest.mark.parametrize(("encode", "lags"), ENCODERS.values(), ids=ENCODERS)
 def test_keys_are_lags_only_if_each_stands_for_one_step(encode, lags):
-    with tiny.probe(tiny.around(lambda x: layers.Attention()([z := encode(x), z]), PAST), DATA) as probe:
-        assert (probe.layers[0].key_lags, probe.layers[0].key_axis) == (lags, "lags" if lags else "positions")
+    with tiny.adapter(tiny.around(lambda x: layers.Attention()([z := encode(x), z]), PAST), DATA) as adapter:
+        assert (adapter.layers[0].key_lags, adapter.layers[0].key_axis) == (lags, "lags" if lags else "positions")
 
 
 class Looking(keras.Layer):
@@ -173,10 +178,10 @@ class LinearAttention(keras.Layer):
     ],
 )
 def test_attention_that_cannot_be_read_is_named(attend):
-    with tiny.probe(tiny.around(attend, PAST), DATA) as probe:
-        assert (probe.layers, len(probe.model.unreadable_layers)) == ((), 1)
-        assert probe.model.unreadable_layers[0] in probe.gaps["attention"].detail
-        assert probe.gradient
+    with tiny.adapter(tiny.around(attend, PAST), DATA) as adapter:
+        assert (adapter.layers, len(adapter.description.unreadable_layers)) == ((), 1)
+        assert adapter.description.unreadable_layers[0] in adapter.gaps["attention"].detail
+        assert adapter.gradient
 
 
 def test_the_report_tells_unread_attention_from_none():
@@ -187,8 +192,8 @@ def test_the_report_tells_unread_attention_from_none():
 
 
 def test_a_softmax_activation_is_not_attention():
-    with tiny.probe(tiny.around(lambda x: layers.Dense(2)(layers.Dense(4, "softmax")(x)), PAST), DATA) as probe:
-        assert (probe.layers, probe.model.unreadable_layers, probe.gaps) == ((), (), {})
+    with tiny.adapter(tiny.around(lambda x: layers.Dense(2)(layers.Dense(4, "softmax")(x)), PAST), DATA) as adapter:
+        assert (adapter.layers, adapter.description.unreadable_layers, adapter.gaps) == ((), (), {})
 
 
 def test_a_call_under_tf_function_is_read_and_still_works_afterwards():
@@ -203,7 +208,7 @@ def test_a_call_under_tf_function_is_read_and_still_works_afterwards():
 
     model = Compiled()
     before = model(PAST)
-    with tiny.probe(model, DATA) as probe:
-        assert probe.layers[0].key_lags == LAGS
+    with tiny.adapter(model, DATA) as adapter:
+        assert adapter.layers[0].key_lags == LAGS
     np.testing.assert_array_equal(model(PAST), before)
     assert not tf.config.functions_run_eagerly()

@@ -4,11 +4,17 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.backends.keras.runtime import BaseAttentiveV2, keras
-from reportgen.views.features import without
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.attention import Attention
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.importance.rows import unscored
+from reportgen.analyses.integrated_gradients import IntegratedGradients
+from reportgen.analyses.overview import Overview
+from reportgen.analyses.saliency import Saliency
+from reportgen.analyses.selection import Selection
+from reportgen.models.keras.runtime import BaseAttentiveV2, keras
 from tests.keras_backend import tiny
 from tests.output.reading import words
-from tests.toy import by_name
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 DATA = tiny.data()
@@ -75,10 +81,14 @@ CONFIGURATIONS = {
 }
 
 
+def attention_layers(results, role=None):
+    return [studied.layer for studied in results.need(Attention).layers if role in (None, studied.layer.role)]
+
+
 def check_audit(model, streams, forecast, **options):
     """Audits against a target that is 0.5 above the forecast, and returns the results and the report's words."""
     results = reportgen.audit(model, streams | {"target": forecast + 0.5}, **options)
-    assert results.data.accuracy.bias.value == pytest.approx(-0.5, abs=1e-4)
+    assert results.need(Accuracy).bias.value == pytest.approx(-0.5, abs=1e-4)
     assert results.finding("ig-complete").status == "pass"
     return results, words(results)
 
@@ -90,10 +100,10 @@ def test_configuration(shapes, arguments, layers, lags, said):
     forecast = model(list(streams.values())).numpy()
     options = {"output_index": 1} if forecast.ndim == 4 else {}
     results, text = check_audit(model, streams, forecast[:, :, 1] if options else forecast, **options)
-    assert [studied.layer.name for studied in results.attention] == layers.split()
-    assert [studied.layer.key_lags for studied in results.cross] == [lags] * ("cross" in layers)
-    assert bool(results.selection.weights) == arguments.get("use_vsn", True)
-    assert ("dynamic_0" in without(results, results.scaled_saliency)) == ("cross" not in layers)
+    assert [layer.name for layer in attention_layers(results)] == layers.split()
+    assert [layer.key_lags for layer in attention_layers(results, "cross")] == [lags] * ("cross" in layers)
+    assert bool(results.get(Selection)) == arguments.get("use_vsn", True)
+    assert ("dynamic_0" in unscored(results, results.need(Saliency).scaled(results.scope))) == ("cross" not in layers)
     assert said in text
 
 
@@ -120,7 +130,7 @@ def test_replaced_components_are_described_as_built(build, place, lags, said):
         DATA, use_vsn=False, component_overrides={place: f"test.{place}", "final_pool_last": "pool.final_mean"}
     )
     results, text = check_audit(model, DATA, model(list(DATA.values())).numpy())
-    assert [studied.layer.key_lags for studied in results.cross] == [lags]
+    assert [layer.key_lags for layer in attention_layers(results, "cross")] == [lags]
     assert said in text
     assert "the average of the decoder positions" in text
     assert ("with an LSTM" in text) == (place != "hybrid_encoder")
@@ -131,7 +141,8 @@ def test_the_v2_class_from_a_file(tmp_path):
     model(list(DATA.values()))
     tiny.shake(model).save(tmp_path / "model.keras")
     results, _ = check_audit(tmp_path / "model.keras", DATA, model(list(DATA.values())).numpy())
-    assert (results.data.model.cores[0].encoder, results.data.model.cores[0].selection) == ("transformer", False)
+    core = results.need(Overview).model.cores[0]
+    assert (core.encoder, core.selection) == ("transformer", False)
 
 
 def test_an_ensemble_names_layers_by_member(tmp_path):
@@ -139,7 +150,7 @@ def test_an_ensemble_names_layers_by_member(tmp_path):
     model = keras.Model(inputs, keras.layers.Average()([member(inputs) for member in members]))
     model.save(tmp_path / "model.keras")
     results, _ = check_audit(tmp_path / "model.keras", DATA, model(list(DATA.values())).numpy())
-    assert [studied.layer.name for studied in results.attention] == ["a.cross", "b.cross", "a.fusion", "b.fusion"]
+    assert [layer.name for layer in attention_layers(results)] == ["a.cross", "b.cross", "a.fusion", "b.fusion"]
 
 
 class Wrapper(keras.Model):
@@ -156,8 +167,9 @@ class Wrapper(keras.Model):
 def test_a_wrapper_keeps_only_the_labels_that_still_hold():
     model = Wrapper(tiny.model(DATA))
     results, text = check_audit(model, DATA, model(DATA["future"], DATA["static"], DATA["dynamic"]).numpy())
-    assert {weight.stream for weight in results.selection.weights} == {"static", "future"}
-    assert results.cross[0].layer.key_lags == (6, 5, 4, 3, 2, 1)  # reversing the columns leaves the steps
+    assert {weight.stream for weight in results.need(Selection).weights.values()} == {"static", "future"}
+    # Reversing the columns leaves the steps.
+    assert attention_layers(results, "cross")[0].key_lags == (6, 5, 4, 3, 2, 1)
     assert "rearranges its inputs" in text
 
 
@@ -167,10 +179,14 @@ def test_a_linear_model_matches_closed_forms():
     results, text = check_audit(model, past, model(DATA["dynamic"]).numpy(), baseline="zeros")
     kernel = model.layers[-1].kernel.numpy().reshape(6, 2, 3)
     np.testing.assert_allclose(
-        [found.value for found in results.saliency.features], np.abs(kernel).sum(axis=0).mean(axis=1), rtol=1e-5
+        [found.value for found in results.need(Saliency).features.values()],
+        np.abs(kernel).sum(axis=0).mean(axis=1),
+        rtol=1e-5,
     )
     expected = np.abs(np.einsum("wtf,tfh->wfh", DATA["dynamic"], kernel)).mean(axis=(0, 2))
-    np.testing.assert_allclose([found.value for found in results.integrated.features], expected, rtol=1e-4)
+    np.testing.assert_allclose(
+        [found.value for found in results.need(IntegratedGradients).scores.values()], expected, rtol=1e-4
+    )
     assert text.count("This section does not apply") == 3
 
 
@@ -192,12 +208,12 @@ class Plain(keras.Model):
 def test_a_plain_model_with_its_own_attention():
     model, streams = Plain(), {"static": DATA["static"], "dynamic": DATA["dynamic"]}
     results, text = check_audit(model, streams, model({"history": DATA["dynamic"], "kind": DATA["static"]}).numpy())
-    assert [(a.layer.name, a.layer.masked) for a in results.attention] == [
+    assert [(layer.name, layer.masked) for layer in attention_layers(results)] == [
         ("blocks[0]", True),
         ("blocks[0] (call 2)", True),
     ]
-    assert by_name(results, results.saliency.features)["static_0"] is None
-    assert results.effects.named("static_0").effect.shift.value > 0
+    assert results.need(Saliency).features["static_0"] is None
+    assert results.need(Importance).by_name()["static_0"].effect.change.value > 0
     assert "no gradient for static_0" in text
 
 

@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 
 from reportgen import InputError
-from reportgen.backends.keras.loader import load
-from reportgen.backends.keras.runtime import keras
-from reportgen.inputs.config import read_config
-from reportgen.inputs.model_file import read_model_file, weights_digest
-from reportgen.inputs.model_source import read_model
-from reportgen.inputs.windows import read_windows
+from reportgen.analyses.registry import THRESHOLDS
+from reportgen.data.config import read_config
+from reportgen.data.model_file import read_model_file, weights_digest
+from reportgen.data.model_source import read_model
+from reportgen.data.windows import read_windows
+from reportgen.models.adapter import Batch
+from reportgen.models.keras.loader import load
+from reportgen.models.keras.runtime import keras
 from tests.keras_backend import tiny
 
 pytestmark = [pytest.mark.xdist_group("loading"), pytest.mark.filterwarnings("ignore")]
@@ -23,7 +25,7 @@ DATA = tiny.data()
 
 
 def loaded(path, streams=DATA, config=None):
-    return load(read_model_file(path), read_windows(streams), read_config(config))
+    return load(read_model_file(path), read_windows(streams), read_config(config, THRESHOLDS))
 
 
 def check_restored(model, path, streams=DATA, repairs=()):
@@ -61,7 +63,7 @@ def test_a_file_that_was_loaded_and_saved_again(saved, tmp_path):
     check_restored(saved[0], tmp_path / "again.keras", repairs=("rebuilt",))
     with (
         pytest.raises(InputError, match="random ones"),
-        tiny.probe(keras.saving.load_model(tmp_path / "again.keras"), DATA),
+        tiny.adapter(keras.saving.load_model(tmp_path / "again.keras"), DATA),
     ):
         pass
 
@@ -117,7 +119,7 @@ def test_weights_that_do_not_match_the_model_are_refused(saved, tmp_path, edit, 
     ],
 )
 def test_data_that_contradicts_the_model_is_refused(saved, shapes, message):
-    with pytest.raises(InputError, match=message), tiny.probe(saved[0], tiny.data(**shapes)):
+    with pytest.raises(InputError, match=message), tiny.adapter(saved[0], tiny.data(**shapes)):
         pass
 
 
@@ -125,7 +127,7 @@ def test_a_file_remembers_its_lookback_and_the_config_can_overrule_it(saved):
     assert loaded(saved[1], tiny.data(lookback=5), {"lookback": 5}).signature.lookback == 6
     with (
         pytest.raises(InputError, match="lookback of 6"),
-        tiny.probe(keras.saving.load_model(saved[1]), tiny.data(lookback=5)),
+        tiny.adapter(keras.saving.load_model(saved[1]), tiny.data(lookback=5)),
     ):
         pass
 
@@ -178,10 +180,10 @@ def test_padrnet_from_a_file(tmp_path):
     model = flood.PADRNet(config, backend="tensorflow")
     model(DATA["dynamic"], DATA["static"])
     tiny.shake(model).save(tmp_path / "model.keras")
-    with tiny.probe(loaded(tmp_path / "model.keras", streams).model, streams) as probe:
+    with tiny.adapter(loaded(tmp_path / "model.keras", streams).model, streams) as adapter:
         depth = model(DATA["dynamic"], DATA["static"])["depth"]
-        np.testing.assert_allclose(probe.forecast(streams)[..., 0], depth, atol=1e-5)
-        assert [layer.key_lags for layer in probe.layers] == [(6, 5, 4, 3, 2, 1)]
+        np.testing.assert_allclose(adapter.forecast(Batch(streams))[..., 0], depth, atol=1e-5)
+        assert [layer.key_lags for layer in adapter.layers] == [(6, 5, 4, 3, 2, 1)]
     with pytest.raises(InputError, match="optional argument 'static_inputs'"):
         loaded(tmp_path / "model.keras", {"dynamic": DATA["dynamic"]})
 
@@ -216,8 +218,8 @@ def test_what_the_user_imported_first(saved, tmp_path, imports, variables, said)
     np.savez(tmp_path / "data.npz", **DATA)
     script = f"""{imports}
 import sys
-from reportgen.backends.keras.loader import load
-from reportgen.inputs import config, model_source, windows
+from reportgen.models.keras.loader import load
+from reportgen.data import config, model_source, windows
 found = load(model_source.read_model(sys.argv[1]), windows.read_windows(sys.argv[2]), config.read_config(None))
 print("loaded", type(found.model).__name__)
 """

@@ -6,12 +6,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import reportgen
 from reportgen import InputError
-from reportgen.backends.arguments import Argument
-from reportgen.backends.keras.runtime import keras
-from reportgen.backends.labels import as_forecasts, label_shifts
-from reportgen.backends.streams import assign_streams
-from reportgen.inputs.windows import read_windows
-from reportgen.probe.capabilities import Layout
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.data.streams import Argument, assign_streams
+from reportgen.data.windows import read_windows
+from reportgen.models.adapter import Batch, Layout
+from reportgen.models.keras.runtime import keras
+from reportgen.models.labels import as_forecasts, label_shifts
 from tests.keras_backend import tiny
 from tests.output.reading import words
 
@@ -58,9 +58,9 @@ def test_a_model_gets_the_past_in_its_own_shape(shape, features):
     data = {"dynamic": PAST[..., :features]}
     model = keras.Sequential([keras.Input(shape), layers.Flatten(), layers.Dense(1)])
     kernel = model.layers[-1].kernel.numpy().reshape(6, features)
-    with tiny.probe(model, data) as probe:
-        forecast, gradients = probe.gradient(data, np.zeros(10, int))
-        assert probe.model.flattened == (("dynamic",) if shape == (12,) else ())
+    with tiny.adapter(model, data) as adapter:
+        forecast, gradients = adapter.gradient(Batch(data), np.zeros(10, int))
+        assert adapter.description.flattened == (("dynamic",) if shape == (12,) else ())
     np.testing.assert_allclose(forecast, (data["dynamic"] * kernel).sum(axis=(1, 2)), atol=1e-5)
     np.testing.assert_allclose(gradients["dynamic"][0], kernel, atol=1e-6)
 
@@ -77,16 +77,16 @@ class Optional(keras.Model):
 def test_an_optional_argument_gets_its_stream_and_is_missed():
     model, data = Optional(), {"dynamic": PAST, "future": FUTURE}
     without = model(PAST)
-    with tiny.probe(model, {"dynamic": PAST}) as probe:
-        np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], without, atol=1e-6)
-    with pytest.raises(InputError, match="trained without 'future'"), tiny.probe(model, data):
+    with tiny.adapter(model, {"dynamic": PAST}) as adapter:
+        np.testing.assert_allclose(adapter.forecast(Batch(data))[..., 0, 0], without, atol=1e-6)
+    with pytest.raises(InputError, match="trained without 'future'"), tiny.adapter(model, data):
         pass
     assert not model.weights
     model = Optional()
     with_future = model(PAST, future=FUTURE)
-    with tiny.probe(model, data) as probe:
-        np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], with_future, atol=1e-6)
-    with pytest.raises(InputError, match="optional argument 'future'"), tiny.probe(model, {"dynamic": PAST}):
+    with tiny.adapter(model, data) as adapter:
+        np.testing.assert_allclose(adapter.forecast(Batch(data))[..., 0, 0], with_future, atol=1e-6)
+    with pytest.raises(InputError, match="optional argument 'future'"), tiny.adapter(model, {"dynamic": PAST}):
         pass
 
 
@@ -98,8 +98,8 @@ def test_an_optional_input_may_be_absent():
     past, extra = keras.Input((6, 2)), keras.Input((3, 2), optional=True)
     model = keras.Model([past, extra], Adding()(past, extra))
     for data, added in (({"dynamic": PAST}, 0), ({"dynamic": PAST, "future": FUTURE}, FUTURE[..., 0])):
-        with tiny.probe(model, data) as probe:
-            np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], PAST[:, -3:, 0] + added, atol=1e-6)
+        with tiny.adapter(model, data) as adapter:
+            np.testing.assert_allclose(adapter.forecast(Batch(data))[..., 0, 0], PAST[:, -3:, 0] + added, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -113,25 +113,25 @@ def test_an_optional_input_may_be_absent():
 )
 def test_the_forecast_is_found_among_several_outputs(outputs, name):
     past, data = keras.Input((6, 2)), {"dynamic": PAST, "target": FUTURE[..., 0]}
-    with tiny.probe(keras.Model(past, outputs(past[:, -3:, 0])), data) as probe:
-        assert probe.model.chosen_output == name
-        np.testing.assert_array_equal(probe.forecast(data)[..., 0, 0], PAST[:, -3:, 0])
+    with tiny.adapter(keras.Model(past, outputs(past[:, -3:, 0])), data) as adapter:
+        assert adapter.description.chosen_output == name
+        np.testing.assert_array_equal(adapter.forecast(Batch(data))[..., 0, 0], PAST[:, -3:, 0])
 
 
 @pytest.mark.parametrize(("returned", "given"), [((2,), (1, 2)), ((1, 2), (2,))])
 def test_one_step_of_several_series(returned, given):
     model = tiny.around(lambda x: layers.Reshape(returned)(x[:, -1]), PAST)
     data = {"dynamic": PAST, "target": PAST[:, 0].reshape(10, *given)}
-    with tiny.probe(model, data) as probe:
-        np.testing.assert_array_equal(probe.forecast(data)[:, :, 0], PAST[:, -1:])
-        np.testing.assert_array_equal(as_forecasts(read_windows(data), probe.layout, None).target, PAST[:, :1])
+    with tiny.adapter(model, data) as adapter:
+        np.testing.assert_array_equal(adapter.forecast(Batch(data))[:, :, 0], PAST[:, -1:])
+        np.testing.assert_array_equal(as_forecasts(read_windows(data), adapter.layout, None).target, PAST[:, :1])
 
 
 def test_only_labels_beyond_the_window_are_audited():
     spans = sliding_window_view(WALK, 10)[..., None]
     data = {"dynamic": spans[:, :8], "target": spans[:, 2:], "baseline_own": spans[:, 2:] + np.arange(8)[:, None]}
     results = reportgen.audit(tiny.around(lambda x: 1 * x, data["dynamic"]), data, data)
-    accuracy = results.data.accuracy
+    accuracy = results.need(Accuracy)
     assert accuracy.mae.value == pytest.approx(np.abs(spans[:, 8:] - spans[:, 6:8]).mean(), rel=1e-4)
     cut = as_forecasts(read_windows(data), Layout(2), 2)
     np.testing.assert_allclose(cut.challengers["own"], spans[:, 8:] + [[6], [7]], atol=1e-5)
@@ -141,9 +141,9 @@ def test_only_labels_beyond_the_window_are_audited():
 def test_labels_that_hold_the_whole_horizon_at_every_step():
     spans = sliding_window_view(WALK, 11)
     data = {"dynamic": spans[:, :8, None], "target": 2 * sliding_window_view(spans[:, 1:], 3, axis=1) + 1}
-    with tiny.probe(tiny.around(lambda x: x * np.float32([1, 2, 3]), data["dynamic"]), data) as probe:
-        np.testing.assert_allclose(probe.forecast(data)[..., 0, 0], spans[:, 7:8] * [1, 2, 3], rtol=1e-6)
-        target = as_forecasts(read_windows(data), probe.layout, probe.model.last_steps).target
+    with tiny.adapter(tiny.around(lambda x: x * np.float32([1, 2, 3]), data["dynamic"]), data) as adapter:
+        np.testing.assert_allclose(adapter.forecast(Batch(data))[..., 0, 0], spans[:, 7:8] * [1, 2, 3], rtol=1e-6)
+        target = as_forecasts(read_windows(data), adapter.layout, adapter.description.last_steps).target
     np.testing.assert_allclose(target[..., 0], 2 * spans[:, 8:] + 1)
 
 

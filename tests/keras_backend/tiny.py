@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from reportgen.backends.keras.loader import adopt
-from reportgen.backends.keras.runtime import BaseAttentive, keras
-from reportgen.inputs.config import read_config
-from reportgen.inputs.windows import read_windows
-from reportgen.results.config import Settings
+from reportgen.analyses.registry import THRESHOLDS
+from reportgen.config import Settings
+from reportgen.data.config import read_config
+from reportgen.data.windows import read_windows
+from reportgen.models.keras.loader import adopt
+from reportgen.models.keras.runtime import BaseAttentive, keras
 
 SIZES = {
     "embed_dim": 4,
@@ -61,9 +62,9 @@ def around(body, past):
 
 
 @contextmanager
-def probe(live, streams, config=None, batch=None, **settings):
-    from reportgen.backends.keras.probe import open_probe  # the rest of this file also serves Keras on torch
+def adapter(live, streams, config=None, batch=None, **settings):
+    from reportgen.models.keras.on_tensorflow import open_adapter  # the rest of this file also serves Keras on torch
 
-    windows, declared = read_windows(streams), read_config(config)
-    with open_probe(adopt(live, windows, declared), windows, declared, Settings(**settings), batch) as opened:
+    windows, declared = read_windows(streams), read_config(config, THRESHOLDS)
+    with open_adapter(adopt(live, windows, declared), windows, declared, Settings(**settings), batch) as opened:
         yield opened

@@ -6,15 +6,13 @@ import logging
 import os
 import re
 import subprocess
-from itertools import pairwise
 
 import pypdf
 import pytest
 from bs4 import BeautifulSoup
 
 import reportgen
-from reportgen.figures import gallery
-from reportgen.output import html, mail, pdf, slack
+from reportgen.output import mail
 from tests import extreme
 from tests.needs import pango, program
 
@@ -78,16 +76,16 @@ def test_every_section_number_and_check_leads_somewhere(written):
     assert len(links) >= len(page.select("a"))
 
 
-def test_no_page_is_a_quarter_blank_and_no_heading_is_stranded(sound):
-    pango()
-    with pdf.laid_out(html.print_page(sound, gallery.draw(sound))) as document:
-        sheets = [page._page_box for page in document.pages]
-        assert max(map(slack.blank_share, sheets[:-1])) < 0.25
-        for sheet, following in pairwise(sheets):
-            tags = [block.element_tag for block in slack.blocks_of(sheet)]
-            since_heading = tags[max((n for n, tag in enumerate(tags) if tag in ("h2", "h3")), default=0) :]
-            assert tags[-1] not in ("h2", "h3")
-            assert next(slack.blocks_of(following)).element_tag != "figure" or set(since_heading[1:]) != {"p"}
+def test_no_heading_is_stranded_at_the_foot_of_a_page(written):
+    page = BeautifulSoup((written / "sound.html").read_text("utf-8"), "html.parser")
+    headings = {"".join(heading.get_text().split()) for heading in page.select("h2, h3")}
+    seen = set()
+    for sheet in pypdf.PdfReader(written / "sound.pdf").pages:
+        *lines, footer = sheet.extract_text(extraction_mode="layout").replace(" ", "").split()
+        assert footer.startswith("Page")
+        assert lines[-1] not in headings
+        seen.update(lines)
+    assert len(headings & seen) > len(headings) / 2, "headings are not recognised in the PDF's text"
 
 
 def test_users_text_stays_text(written):

@@ -5,10 +5,15 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
+from reportgen.analyses.attention.grids import relative
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.integrated_gradients import IntegratedGradients
+from reportgen.analyses.overview import Overview
+from reportgen.analyses.saliency import Saliency
+from reportgen.analyses.selection import Selection
+from reportgen.analyses.shapley import Shapley
 from reportgen.figures import gallery
-from reportgen.figures.labels import DrawnLabels
-from reportgen.results.model import Layer
-from reportgen.views.attention import relative
+from reportgen.models.description import Layer
 from tests import toy
 from tests.toy import Toy
 
@@ -53,7 +58,7 @@ def test_effects_by_step_carry_their_own_labels(planted):
 
 
 def test_attention_keys_are_labelled_by_lag(sound):
-    marker = sound.data.window[:, 1]
+    marker = sound.need(Overview).past_inputs[:, 1]
     head = drawn(sound, "04-window-1").axes[0]
     assert max(range(1, 7), key=lambda lag: value_at(head, lag, 1)) == toy.LOOKBACK - marker.argmax()
 
@@ -66,28 +71,28 @@ def test_flat_attention_looks_flat():
 @pytest.mark.parametrize(
     ("name", "panel", "values"),
     [
-        ("03-selection", 0, lambda r: {name: weight.mean for name, weight in r.weights.items()}),
-        ("03-selection", 1, lambda r: {driver.name: driver.effect.shift.value for driver in r.effects.drivers()}),
-        ("07-features", 0, lambda r: {name: slope.value for name, slope in r.scaled_saliency.items()}),
-        ("10-features", 0, lambda r: {name: found.value for name, found in r.attributions.items()}),
+        ("03-selection", 0, lambda r: {name: weight.mean for name, weight in r.need(Selection).weights.items()}),
+        ("03-selection", 1, lambda r: {d.name: d.effect.change.value for d in r.need(Importance).drivers()}),
+        ("07-features", 0, lambda r: {name: slope.value for name, slope in r.need(Saliency).scaled(r.scope).items()}),
+        ("10-features", 0, lambda r: {name: found.value for name, found in r.need(IntegratedGradients).scores.items()}),
     ],
 )
 def test_every_section_ranks_the_same_drivers_each_under_its_own_label(sound, name, panel, values):
     panels = drawn(sound, name).axes
     widths = {round(bar.get_center()[1]): bar.get_width() for bar in panels[panel].patches}
-    drivers = [driver.name for driver in sound.effects.drivers()]
+    drivers = [driver.name for driver in sound.need(Importance).drivers()]
     assert list(rows(panels[0])) == drivers
     assert [widths[y] for y in rows(panels[0]).values()] == pytest.approx([values(sound).get(d, 0) for d in drivers])
 
 
 def test_the_numbers_behind_a_figure_are_those_drawn(sound):
-    story, window = sound.stories[0], gallery.draw(sound, ["story-1"])["story-1"].sheets[0]
+    explanation, window = sound.need(Shapley).explanations[0], gallery.draw(sound, ["story-1"])["story-1"].values[0]
     column = window.headings.index("Reference")
-    assert [float(row[column]) for row in window.rows] == pytest.approx(story.reference, abs=0.01)
+    assert [float(row[column]) for row in window.rows] == pytest.approx(explanation.reference, abs=0.01)
 
 
 def test_shortened_names_stay_distinct(wide):
-    assert len({DrawnLabels(wide).name(feature.name, 12) for feature in wide.features}) == 60
+    assert len({gallery.DrawnLabels(wide).name(feature.name, 12) for feature in wide.scope.features}) == 60
 
 
 @pytest.mark.parametrize("fixture", ["sound", "wide"])

@@ -97,7 +97,7 @@ def test_a_pdf_leaves_nothing_in_the_temporary_folder(folder, monkeypatch):
     pango()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     page = _with_fonts(f"<style></style><p style='font-family: {FAMILY}'>text", {400: FACES[400].read_bytes()}, "ttf")
-    gc.disable()  # the command ends without a collection
+    gc.disable()  # so that no collection comes by chance
     try:
         pdf.to_pdf(page, "2030-01-02T03:04:05Z", None)
         assert not list(folder.iterdir())

@@ -1,12 +1,18 @@
-from typing import get_args
+import ast
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import reportgen
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.analysis import INAPPLICABLE, Requirement
+from reportgen.analyses.horizon import Horizon
+from reportgen.analyses.registry import ANALYSES, CHECKS, checks_of
+from reportgen.data.frequency import Frequency
 from reportgen.output.html import _environment, plain_conclusion
-from reportgen.results.findings import SkipReason
 from reportgen.text import names, numbers
-from reportgen.text.durations import duration
+from reportgen.text.times import duration
 from tests import toy
 from tests.output.reading import words
 from tests.test_checks import DEFECTS
@@ -22,7 +28,7 @@ def test_a_sound_model(sound):
         "The average hides the pattern",
     ):
         assert said in text
-    assert f"miss by {numbers.number(sound.data.accuracy.mae.value)}" in text
+    assert f"miss by {numbers.number(sound.need(Accuracy).mae.value)}" in text
 
 
 def test_a_flawed_model():
@@ -60,8 +66,6 @@ def test_every_problem_is_worded_and_comes_with_advice(check, status, defect):
     ],
 )
 def test_thin_evidence_is_called_that_and_still_renders(options, said, folder):
-    import reportgen
-
     results = toy.audit(**options)
     assert said in words(results)
     reportgen.write(results, "report.html", "report.json", "report.zip")
@@ -83,8 +87,8 @@ def test_repeated_findings_are_grouped(wide):
         (numbers.percent(1e-6), "<0.01%"),
         (numbers.decimal(0.97996, 3, 0.98), "0.97996"),
         (names.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
-        (duration("15min", 336), "84 hours"),
-        (duration("15min", 1, 4), "15–60 minutes"),
+        (duration(Frequency.parse("15min"), 336), "84 hours"),
+        (duration(Frequency.parse("15min"), 1, 4), "15–60 minutes"),
         (names.printable("a\x1b[2J"), "a[U+001B][2J"),
     ],
 )
@@ -101,7 +105,7 @@ def test_a_leading_input_without_a_gradient_is_not_called_agreement():
 def test_a_past_that_matters_at_one_step_only_is_not_called_ignored():
     results = toy.audit(Toy(recall=0, extra=lambda x: x["dynamic"][:, -1:, 0] * [0.03, 0, 0, 0]))
     assert "ignores its history at most steps" in words(results)
-    assert [swing.driver for swing in results.judgement.swings] == ["value"]
+    assert [swing.driver for swing in results.need(Horizon).swings] == ["value"]
 
 
 def test_series_that_share_a_short_period_vouch_for_those_dates_only():
@@ -124,5 +128,35 @@ def test_an_outer_quantile_is_not_blamed_for_missing_the_actuals():
     assert "Accuracy was not judged" in words(results)
 
 
+def reasons_to_skip(analysis):
+    """The codes that its source gives to `skip`, to `Absent`, or to a requirement."""
+
+    def codes(node):
+        if isinstance(node, ast.Constant):
+            return [node.value]
+        if isinstance(node, ast.IfExp):
+            return codes(node.body) + codes(node.orelse)
+        if isinstance(node, ast.BoolOp):
+            return [code for value in node.values for code in codes(value)]
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "gap_reason":
+            return [f"{capability.value}-{how}" for capability in node.args[1:] for how in ("missing", "failed")]
+        return []
+
+    found = {required.reason for required in analysis.requires if isinstance(required, Requirement)}
+    for path in Path(analysis.module("checks").__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in ("skip", "Absent"):
+                found.update(codes(node.args[0]))
+    return found
+
+
 def test_every_reason_to_skip_has_words():
-    assert set(get_args(SkipReason)) == set(_environment().get_template("checks.html").module.REASONS)
+    given = {code for analysis in ANALYSES.values() if checks_of(analysis) for code in reasons_to_skip(analysis)}
+    indirect = {"later-check", "no-attention", "no-weights"}
+    stored_only = {"no-future"}  # no check gives it any more
+    never_shown = {*INAPPLICABLE, "integration-missing"}  # whatever has gradients can be integrated
+    assert given - never_shown | indirect | stored_only == set(_environment().globals["REASONS"])
+
+
+def test_every_check_has_words():
+    assert _environment().globals["CHECKS"].keys() == CHECKS.keys()

@@ -1,19 +1,16 @@
 """Archives whose hashes match, but whose contents are wrong."""
 
-import hashlib
-import io
-import json
 import random
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import reportgen
-from reportgen.archive import container
+from reportgen.archive import members
 from reportgen.cli.main import run
 from reportgen.cli.stored import open_audit
+from tests.output.editing import Editable
 
 VALUES = [None, True, -1, 0, 10**9, 1e300, float("nan"), "", "unknown", [], {}]
 ARRAY_EDITS = [
@@ -26,56 +23,23 @@ ARRAY_EDITS = [
 ]
 
 
-class Forgery:
-    """An archive's JSON, with each array in place of its name, to be edited and hashed again."""
-
-    def __init__(self, packed):
-        members = zipfile.ZipFile(io.BytesIO(packed))
-        self.manifest, self.tree = (json.loads(members.read(name)) for name in ("manifest.json", "results.json"))
-        for holder, key in self.places():
-            if isinstance(holder[key], str) and holder[key].startswith("arrays/"):
-                holder[key] = np.load(members.open(holder[key]))
-
-    def places(self):
-        found, holders = [], [self.tree]
-        for holder in holders:
-            keys = list(holder) if isinstance(holder, dict) else range(len(holder))
-            found += [(holder, key) for key in keys]
-            holders += [holder[key] for key in keys if isinstance(holder[key], dict | list)]
-        return found
-
-    def edit_at_random(self, rng):
-        # By kind first, or nearly every edit would hit a number.
-        kind = rng.choice([np.ndarray, list, dict, str, int, float])
-        holder, key = rng.choice([(holder, key) for holder, key in self.places() if isinstance(holder[key], kind)])
-        if kind is np.ndarray:
-            holder[key] = np.asarray(rng.choice(ARRAY_EDITS)(holder[key]))
-        elif kind is list:
-            holder[key] = rng.choice([holder[key][:-1], holder[key] * 2, holder[key][::-1], []])
-        elif rng.random() < 0.3:
-            del holder[key]
-        else:
-            holder[key] = rng.choice([value for value in VALUES if isinstance(value, kind) or rng.random() < 0.3])
-
-    def save(self, path):
-        members = {}
-
-        def store(array):
-            name, file = f"arrays/{len(members)}.npy", io.BytesIO()
-            np.save(file, array)
-            members[name] = file.getvalue()
-            return name
-
-        members["results.json"] = json.dumps(self.tree, default=store).encode()
-        hashes = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
-        with zipfile.ZipFile(path, "w") as archive:
-            for name, content in (members | {"manifest.json": json.dumps(self.manifest | {"sha256": hashes})}).items():
-                archive.writestr(name, content)
+def edit_at_random(archive, rng):
+    # By kind first, or nearly every edit would hit a number.
+    kind = rng.choice([np.ndarray, list, dict, str, int, float])
+    holder, key = rng.choice([(holder, key) for holder, key in archive.places() if isinstance(holder[key], kind)])
+    if kind is np.ndarray:
+        holder[key] = np.asarray(rng.choice(ARRAY_EDITS)(holder[key]))
+    elif kind is list:
+        holder[key] = rng.choice([holder[key][:-1], holder[key] * 2, holder[key][::-1], []])
+    elif rng.random() < 0.3:
+        del holder[key]
+    else:
+        holder[key] = rng.choice([value for value in VALUES if isinstance(value, kind) or rng.random() < 0.3])
 
 
 @pytest.fixture(scope="module")
 def packed(sound):
-    return container.pack(sound)
+    return members.pack(sound)
 
 
 def is_short_error(said):
@@ -86,23 +50,23 @@ def is_short_error(said):
 @pytest.mark.parametrize(
     ("path", "change", "named"),
     [
-        (("findings", 0, "status"), lambda _: "fine", "status"),
-        (("findings", 0, "check"), lambda _: "new-check", "check"),
-        (("findings", 0), lambda found: found | {"status": "skipped", "reason": "whim"}, "whim"),
-        (("saliency", "features"), lambda features: features[:-1], "saliency.features"),
-        (("effects", "spread"), lambda _: float("nan"), "effects.spread"),
-        (("data", "accuracy", "by_step"), lambda steps: steps * np.nan, "by_step holds NaN"),
-        (("data", "accuracy", "by_step"), lambda steps: steps[:-1], "by_step has shape (3,)"),
-        (("cross", 0, "mean"), lambda maps: maps.transpose(0, 2, 1), "mean has shape"),
+        (("audit", "findings", 0, "status"), lambda _: "fine", "status"),
+        (("audit", "findings", 0, "check"), lambda _: 7, "check"),
+        (("audit", "findings", 0), lambda found: found | {"status": "skipped", "reason": 7}, "reason"),
+        (("saliency", "features"), lambda features: dict(list(features.items())[:-1]), "future_noise"),
+        (("spread", "within"), lambda _: float("nan"), "spread.within"),
+        (("accuracy", "by_step"), lambda steps: steps * np.nan, "by_step holds NaN"),
+        (("accuracy", "by_step"), lambda steps: steps[:-1], "by_step has shape (3,)"),
+        (("attention", "layers", 0, "mean"), lambda maps: maps.transpose(0, 2, 1), "mean has shape"),
     ],
 )
 def test_verify_and_render_name_what_is_wrong(packed, folder, capsys, path, change, named):
-    forgery = Forgery(packed)
-    holder = forgery.tree
+    archive = Editable(packed)
+    holder = archive.tree
     for key in path[:-1]:
         holder = holder[key]
     holder[path[-1]] = change(holder[path[-1]])
-    forgery.save("a.zip")
+    archive.save("a.zip")
     for command in ("verify a.zip", "render a.zip -o r.json"):
         assert run(command.split()) == 2
         said = capsys.readouterr().err
@@ -129,9 +93,9 @@ def test_a_figure_that_cannot_be_drawn_is_not_intact(packed, folder, capsys, mon
 def test_any_edit_gives_a_short_error_or_a_report(packed, folder, capsys):
     oldest, statuses = (Path(__file__).parents[1] / "data" / "format-1.zip").read_bytes(), set()
     for seed in range(40):
-        forgery = Forgery(packed if seed % 4 else oldest)
-        forgery.edit_at_random(random.Random(seed))
-        forgery.save("a.zip")
+        archive = Editable(packed if seed % 4 else oldest)
+        edit_at_random(archive, random.Random(seed))
+        archive.save("a.zip")
         statuses.add(status := run(["render", "a.zip", "-o", f"{seed}.json"]))
         said = capsys.readouterr()
         assert Path(f"{seed}.json").exists() == (status == 0), seed

@@ -10,12 +10,17 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.backends.keras import training
-from reportgen.backends.recipe import Recipe
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.attention import Attention
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.overview import Overview
+from reportgen.analyses.selection import Selection
 from reportgen.cli import fit as command
 from reportgen.cli.main import run
+from reportgen.data.tables.keywords import read_options
+from reportgen.models.keras import training
+from reportgen.models.recipe import Recipe
 from reportgen.progress import silent
-from reportgen.tables.request import make_request
 from reportgen.workflows import fit as fitting
 from reportgen.workflows.run_files import RUN_FILES
 from tests.keras_backend import tiny
@@ -25,7 +30,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 FIT = "fit shops.csv --time day --target sales --future offer --series shop "
 FIT += "--lookback 7 --horizon 2 --out run"
 OPTIONS = {"time": "day", "target": "sales", "series": "shop", "lookback": 7, "horizon": 2}
-REQUEST = make_request(**OPTIONS)
+REQUEST = read_options(**OPTIONS)
 
 
 @pytest.fixture
@@ -56,19 +61,19 @@ def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypa
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
     assert run(shlex.split(f"{FIT} --steps 150 --set num_heads=1 --set attention_stack=cross -o run/fit.zip")) == 0
     results = reportgen.read("run/fit.zip")
-    assert 10 < results.data.accuracy.mae.value < 40  # the noise alone gives 4 in the north, and 40 in the south
-    assert results.effects.drivers()[0].name == "offer"
-    model = results.data.model
-    assert (model.cores[0].heads, results.data.counts.series, results.provenance.period[1]) == (
+    assert 10 < results.need(Accuracy).mae.value < 40  # the noise alone gives 4 in the north, and 40 in the south
+    assert results.need(Importance).drivers()[0].name == "offer"
+    model = results.need(Overview).model
+    assert (model.cores[0].heads, results.scope.series, results.provenance.period[1]) == (
         1,
         2,
         "2023-10-26 00:00",
     )
     assert not model.repairs  # so Keras's own loader restored every weight
-    assert model.surround.shares.core > 0.8  # only it sees the offer
-    assert f"the BaseAttentive carries {model.surround.shares.core:.0%}" in words(results)
-    assert results.cross[0].layer.key_lags == (7, 6, 5, 4, 3, 2, 1)
-    assert {weight.feature for weight in results.selection.weights} >= {"offer"}
+    assert model.skip_wrapper.shares.core > 0.8  # only it sees the offer
+    assert f"the BaseAttentive carries {model.skip_wrapper.shares.core:.0%}" in words(results)
+    assert results.need(Attention).by_name()["cross"].layer.key_lags == (7, 6, 5, 4, 3, 2, 1)
+    assert results.need(Selection).weights.keys() >= {"offer"}
     assert not results.gaps
 
     build = "build run/model.keras run/test.npz --train run/train.npz --history run/history.json"

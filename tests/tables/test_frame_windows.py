@@ -1,3 +1,7 @@
+import doctest
+import inspect
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reportgen
-from reportgen.inputs.windows import read_windows
+from reportgen.data.windows import read_windows
 
 DAYS = pd.date_range("2024-01-01", periods=30)
 FRAME = pd.DataFrame({"day": DAYS, "sales": np.arange(30), "price": -np.arange(30.0)})
@@ -82,3 +86,26 @@ def test_times_are_the_frames_own():
 def test_mistakes_are_named_by_their_keywords(frame, options, message):
     with pytest.raises(reportgen.InputError, match=message):
         reportgen.windows(frame, **USUAL | options)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        (USUAL | {"futur": "price"}, "windows.* 'futur'. Did you mean 'future'"),
+        (USUAL | {"unit": "kW"}, "unexpected keyword argument 'unit'"),
+        (USUAL | {"options": None}, "unexpected keyword argument 'options'"),
+        ({"target": "sales", "lookback": 4}, "missing .* 'horizon'"),
+    ],
+)
+def test_a_wrong_keyword_is_named(keywords, message):
+    with pytest.raises(TypeError, match=message):
+        reportgen.windows(FRAME, **keywords)
+
+
+@pytest.mark.parametrize("name", ["fit", "windows"])
+def test_help_describes_every_parameter_and_its_example_runs(name):
+    function = getattr(reportgen, name)
+    assert re.findall(r"^(\w+) : ", function.__doc__, re.MULTILINE) == list(inspect.signature(function).parameters)
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(function.__doc__, {}, name, None, 0))
+    assert outcome.attempted
+    assert not outcome.failed

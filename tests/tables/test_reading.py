@@ -1,5 +1,6 @@
 import gzip
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen import InputError
-from reportgen.inputs import limits
-from reportgen.tables.dates import one_period
-from reportgen.tables.request import make_request
-from reportgen.tables.table import read_table
+from reportgen.data import limits
+from reportgen.data.tables.dates import one_period
+from reportgen.data.tables.keywords import read_options
+from reportgen.data.tables.table import read_table
 
 TIMES = pd.date_range("2024-01-30 22:00", periods=60, freq="h")
 FRAME = pd.DataFrame(
@@ -35,7 +36,7 @@ def read(tmp_path, content, name="table.csv", **options):
 
 def request(**options):
     usual = {"time": "time", "target": "load", "past": ("température", "sky"), "lookback": 2, "horizon": 1}
-    return make_request(**usual | options)
+    return read_options(**usual | options)
 
 
 def timed(**formats):
@@ -231,6 +232,13 @@ def test_what_would_be_misread_is_refused(tmp_path, content, options, message):
         read(tmp_path, content, **{"past": (), **options})
 
 
+@pytest.mark.parametrize("content", ["\n", "\n\n\n", "\r\n\r\n", " \n\t\n"])
+@pytest.mark.parametrize("separator", [None, " "])
+def test_a_file_of_blank_lines_is_refused(tmp_path, content, separator):
+    with pytest.raises(InputError, match=r"table\.csv holds only blank lines\. Check that"):
+        read(tmp_path, content, separator=separator)
+
+
 def test_sparse_events_and_codes_are_categories_and_a_note_sets_no_decimal_mark(tmp_path):
     content = 'time,load,event,code,note\n2020-01-01,7.614,Sale,0,"1,2"\n2020-01-02,1.000,,a,\n2020-01-03,2.000,,0,'
     values = read(tmp_path, content, past=("event", "code"), category=("code",)).values
@@ -245,10 +253,18 @@ def test_parquet_types(tmp_path):
         read(tmp_path, frame, past=("nested",))
 
 
-@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zip"])
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zip", "tar", "tar.gz"])
 def test_compressed_files(tmp_path, ending):
     FRAME.to_csv(path := tmp_path / f"table.csv.{ending}", sep=";", encoding="cp1252")
     check(read_table(path, request()))
+
+
+def test_an_archive_holds_one_table(tmp_path):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("first.csv", CLEAN)
+        archive.writestr("second.csv", CLEAN)
+    with pytest.raises(InputError, match=r"2 files.*Unpack it"):
+        read(tmp_path, file.getvalue(), "tables.zip")
 
 
 def workbook(**sheets):

@@ -5,22 +5,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
-from reportgen.inputs.keys import SCALING
-from reportgen.tables.audit_config import make_config
-from reportgen.tables.clock import find_clock
-from reportgen.tables.grid import make_grid
-from reportgen.tables.request import Request, make_request
-from reportgen.tables.table import Table, read_table
-from reportgen.tables.windowing import Windowed
+from reportgen.data.keys import SCALING
+from reportgen.data.tables.audit_config import make_config
+from reportgen.data.tables.grid import make_grid
+from reportgen.data.tables.keywords import read_options
+from reportgen.data.tables.options import TableOptions
+from reportgen.data.tables.table import Table, read_table
+from reportgen.data.tables.table_frequency import infer_frequency
+from reportgen.data.tables.training_windows import TrainingWindows
 
 START = np.datetime64("2024-01-01T00", "s")
 HOUR = np.timedelta64(1, "h")
 
 
 def from_frame(frame, **options):
-    request = make_request(**{"time": "t", "target": "y", "lookback": 8, "horizon": 2, **options})
+    request = read_options(**{"time": "t", "target": "y", "lookback": 8, "horizon": 2, **options})
     table = read_table(frame, request)
-    windows = Windowed(make_grid(table, request), request)
+    windows = TrainingWindows(make_grid(table, request), request)
     return windows, make_config(windows, table, {}, [])
 
 
@@ -28,13 +29,14 @@ def windowed(hours, series=None, lookback=8, horizon=2, **columns):
     """The target of each row is its hour, unless given."""
     hours = np.asarray(hours)
     values = pd.DataFrame({"y": hours.astype(float), **columns})
-    request = Request(("t",), "y", lookback, horizon, past=tuple(sorted(columns.keys() - {"y"})), series=("s",))
+    past = tuple(sorted(columns.keys() - {"y"}))
+    request = TableOptions(time=("t",), target="y", lookback=lookback, horizon=horizon, past=past, series=("s",))
     table = Table(START + hours * HOUR, None, pd.Series("a" if series is None else series, values.index), values, 0)
-    return Windowed(make_grid(table, request), request)
+    return TrainingWindows(make_grid(table, request), request)
 
 
 def real(windows, part):
-    arrays, units = windows.arrays(windows.parts[part]), windows.encoder.units.get("y")
+    arrays, units = windows.arrays(windows.splits[part]), windows.encoder.units.get("y")
     offset, scale = (units.offset, units.scale) if units else (arrays[key][:, None] for key in SCALING)
     return (
         (offset + scale * arrays["dynamic"][..., 0]).round(2),
@@ -52,7 +54,7 @@ def test_windows_hold_the_right_hours_and_the_parts_share_no_target(seed, lookba
         np.concatenate(hours)[order], np.repeat(["a", "b"], list(map(len, hours)))[order], lookback, horizon
     )
     latest = -1
-    for part in windows.parts:
+    for part in windows.splits:
         past, target, first = real(windows, part)
         np.testing.assert_array_equal(target, first[:, None] + np.arange(horizon))  # never filled
         staleness = first[:, None] + np.arange(-lookback, 0) - past
@@ -62,7 +64,7 @@ def test_windows_hold_the_right_hours_and_the_parts_share_no_target(seed, lookba
         assert target.min() > latest
         latest = target.max()
     possible = sum(np.ptp(own) + 2 - lookback - horizon for own in hours)
-    assert sum(map(len, windows.parts.values())) + windows.gapped + windows.straddling == possible
+    assert sum(map(len, windows.splits.values())) + windows.gapped + windows.straddling == possible
 
 
 @given(st.integers(0, 999))
@@ -77,7 +79,7 @@ def test_nothing_after_the_training_period_reaches_the_training_windows(seed):
         x=np.where(later, 99, x),
         sky=pd.Categorical(np.where(later, "ash", sky)),
     )
-    np.testing.assert_equal(*(windows.arrays(windows.parts["training"]) for windows in (calm, wild)))
+    np.testing.assert_equal(*(windows.arrays(windows.splits["training"]) for windows in (calm, wild)))
     assert wild.encoder.unseen == {"sky": 60}
 
 
@@ -117,14 +119,14 @@ def test_too_short_a_table():
 )
 def test_frequencies(frequency, label, season, cycles):
     wall = pd.date_range("1990-01-01", periods=800, freq=frequency).to_numpy("M8[s]")
-    clock, ticks, moved = find_clock(wall, None, np.zeros(800))
-    assert (clock.label(), clock.season(), list(clock.cycles(wall, 800 * clock.seconds)), moved) == (
+    found, steps, moved = infer_frequency(wall, None, np.zeros(800))
+    assert (found.label(), found.season(), list(found.cycles(wall, 800 * found.seconds)), moved) == (
         label,
         season,
         cycles,
         0,
     )
-    assert set(np.diff(ticks)) == {1}
+    assert set(np.diff(steps)) == {1}
 
 
 @pytest.mark.parametrize("frequency", ["h", "D"])
@@ -132,7 +134,7 @@ def test_a_change_of_clocks_leaves_no_gap_or_repeat(frequency):
     local = pd.date_range("2024-03-20", "2024-11-05", freq=frequency, tz="Europe/Paris")
     wall = local.tz_localize(None).to_numpy("M8[s]")
     offset = (wall - local.tz_convert(None).to_numpy("M8[s]")).astype(int)
-    assert set(np.diff(find_clock(wall, offset, np.zeros(len(wall)))[1])) == {1}
+    assert set(np.diff(infer_frequency(wall, offset, np.zeros(len(wall)))[1])) == {1}
 
 
 def test_a_holiday_is_no_gap_but_a_month_without_rows_is():
@@ -207,7 +209,7 @@ PARIS = pd.date_range("2024-03-20", "2024-11-05", freq="h", tz="Europe/Paris")
 def test_the_chosen_zone_sets_the_calendar_and_the_test_period(times, options, order):
     frame = pd.DataFrame({"t": times, "y": np.arange(len(PARIS))})[::order]
     windows, config = from_frame(frame, timezone="europe/paris", test_from="2024-10-01T06:00", **options)
-    arrays = windows.arrays(windows.parts["test"])
+    arrays = windows.arrays(windows.splits["test"])
     local = PARIS[PARIS >= "2024-10-01 06:00"][:-1]
     np.testing.assert_array_equal(arrays["time"], local.tz_convert(None))
     np.testing.assert_array_equal(real(windows, "test")[1][:, 0], PARIS.get_indexer(local))
@@ -235,8 +237,8 @@ def test_a_zone_moves_no_date_and_no_shift():
 )
 def test_the_test_begins_when_asked(times, test_from, first):
     windows, _ = from_frame(pd.DataFrame({"t": times, "y": 1.0}), test_from=test_from)
-    assert windows.labels(windows.parts["test"])["time"][0] == first
-    assert windows.parts["validation"].max() + 2 == windows.parts["test"].min()
+    assert windows.labels(windows.splits["test"])["time"][0] == first
+    assert windows.splits["validation"].max() + 2 == windows.splits["test"].min()
 
 
 @pytest.mark.parametrize(
@@ -262,7 +264,7 @@ def test_series_of_different_sizes_are_scaled_one_by_one(seed, signed):
     y = counts * np.array([[1], [40], [900], [0]])
     hours, series, late = np.tile(np.arange(100), 5), np.repeat(list("abcde"), 100), np.r_[[np.nan] * 80, y[1, 80:]]
     windows = windowed(hours, series, y=np.r_[y.ravel(), late])
-    arrays, (_, target, first) = windows.arrays(windows.parts["test"]), real(windows, "test")
+    arrays, (_, target, first) = windows.arrays(windows.splits["test"]), real(windows, "test")
     rows = ["abcd".index(name.replace("e", "b")) for name in arrays["series"]]  # e is the end of b
     np.testing.assert_allclose(target[:, 0], y[rows, first], atol=0.011)
     scales = windows.by_series.scale

@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 
-from reportgen.backends.keras.runtime import keras
-from reportgen.inputs.model_source import read_model
-from tests.functions.opened import probe
+from reportgen.data.model_source import read_model
+from reportgen.models.adapter import Batch
+from reportgen.models.keras.runtime import keras
+from tests.functions.opened import adapter
 from tests.keras_backend import tiny
 
 assert sys.modules.setdefault("tensorflow", None) is None  # from here on, importing it fails
@@ -27,11 +28,11 @@ scores = keras.ops.convert_to_numpy(layer(**calls[0], return_attention_scores=Tr
 # A file that was loaded and saved again is the kind that Keras loads with random weights.
 model.save("first.keras")
 keras.saving.load_model("first.keras", compile=False).save("again.keras")
-with probe(read_model("again.keras"), data) as opened:
-    names, captured = [layer.name for layer in opened.layers], opened.capture(data)
-    np.testing.assert_allclose(opened.forecast(data), own, atol=1e-5)
-    assert opened.model.verified_weights == len(model.weights)
-    assert (opened.gaps, opened.model.cores[0].replaced) == ({}, ())
+with adapter(read_model("again.keras"), data) as opened:
+    names, captured = [layer.name for layer in opened.layers], opened.capture(Batch(data))
+    np.testing.assert_allclose(opened.forecast(Batch(data)), own, atol=1e-5)
+    assert opened.description.verified_weights == len(model.weights)
+    assert (opened.gaps, opened.description.cores[0].replaced) == ({}, ())
 assert sorted(names) == ["cross", "encoder", "fusion", "long", "memory", "short"]
 np.testing.assert_allclose(captured.attention[names.index("cross")], scores, atol=1e-5)
 np.testing.assert_allclose(captured.selection["dynamic"], selected, atol=1e-6)

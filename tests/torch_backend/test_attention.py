@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.probe.changes import Gate, Graft
-from tests.functions.opened import PAST, probe
+from reportgen.models.adapter import Batch
+from reportgen.models.interventions import ActivationPatch, UniformAblation
+from tests.functions.opened import PAST, adapter
 from tests.torch_backend.small import around, called, nn, shaken, torch
 
 F = nn.functional
@@ -112,7 +113,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_attention_is_read_and_gated(way):
+def test_attention_is_read_and_ablated(way):
     body, parts, hidden, bias = WAYS[way]
     model, past, donors = around(body, **parts), PADDED[:9], PADDED[10:19]
 
@@ -123,25 +124,29 @@ def test_attention_is_read_and_gated(way):
         weights = (level * (scores(x) + bias)).masked_fill(hides, -torch.inf).softmax(-1)
         return weights, weights @ heads(x)
 
-    (weights, own), (even, uniform), lent = by_hand(past), by_hand(past, 0), by_hand(donors)[1]
-    with probe(model, {"dynamic": PADDED}) as opened:
+    (weights, own), (even, uniform), patched = by_hand(past), by_hand(past, 0), by_hand(donors)[1]
+    with adapter(model, {"dynamic": PADDED}) as opened:
         (layer,) = opened.layers
-        captured = opened.capture({"dynamic": past})
-        base, variants = opened.gate({"dynamic": past}, {"dynamic": donors}, [Gate(0), Graft(0), Graft(0, 1)])
+        captured = opened.capture(Batch({"dynamic": past}))
+        base, variants = opened.ablate(
+            Batch({"dynamic": past}),
+            Batch({"dynamic": donors}),
+            [UniformAblation(0), ActivationPatch(0), ActivationPatch(0, 1)],
+        )
         forecasts = [base, *(forecast for _, forecast in variants)]
     assert (layer.heads, layer.key_lags, layer.masked) == (2, LAGS, hidden is not None)
     np.testing.assert_allclose(captured.attention[0], weights, atol=1e-5)
     if hidden:
         np.testing.assert_allclose(captured.uniform[0], even, atol=1e-6)
-    for got, mixed in zip(forecasts, (own, uniform, lent, torch.stack([own[:, 0], lent[:, 1]], 1)), strict=True):
+    for got, mixed in zip(forecasts, (own, uniform, patched, torch.stack([own[:, 0], patched[:, 1]], 1)), strict=True):
         np.testing.assert_allclose(got[..., 0, 0], model.head(joined(mixed).flatten(1)).detach(), atol=1e-4)
 
 
 def test_the_fast_path_of_an_encoder_is_read_layer_by_layer():
     encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 8, batch_first=True), 2)
     model = around(lambda m, x: m.encoder(x), encoder=encoder).eval()
-    with probe(model) as opened:
-        names, maps = [layer.name for layer in opened.layers], opened.capture({"dynamic": PAST}).attention
+    with adapter(model) as opened:
+        names, maps = [layer.name for layer in opened.layers], opened.capture(Batch({"dynamic": PAST})).attention
     assert names == ["encoder.layers.0.self_attn", "encoder.layers.1.self_attn"]
     x = model.embed(torch.tensor(PAST))
     for block, read in zip(encoder.layers, maps, strict=True):
@@ -155,8 +160,8 @@ def test_an_encoder_that_is_another_function_off_its_fast_path_is_only_called():
     with warnings.catch_warnings(action="ignore"):
         model = around(lambda m, x: m.encoder(x, src_key_padding_mask=m.padded), encoder=encoder)
         own = called(model, PADDED)
-    with probe(model, {"dynamic": PADDED}) as opened:
-        np.testing.assert_allclose(opened.forecast({"dynamic": PADDED})[..., 0, 0], own, atol=1e-5)
+    with adapter(model, {"dynamic": PADDED}) as opened:
+        np.testing.assert_allclose(opened.forecast(Batch({"dynamic": PADDED}))[..., 0, 0], own, atol=1e-5)
         assert (opened.gradient, opened.capture) == (None, None)
         assert "fused kernels" in opened.gaps["gradients"].detail
 
@@ -176,7 +181,7 @@ def pooled(m, x, axis=1):
     ],
 )
 def test_keys_are_called_lags_only_where_they_are(body, lags):
-    with probe(around(body, score=nn.Linear(4, 1), gru=nn.GRU(4, 4))) as opened:
+    with adapter(around(body, score=nn.Linear(4, 1), gru=nn.GRU(4, 4))) as opened:
         assert [(layer.heads, layer.rows, layer.key_lags) for layer in opened.layers] == [(1, 1, lags)]
 
 
@@ -185,7 +190,7 @@ def test_a_softmax_that_weighs_nothing_or_is_not_used_is_no_attention():
         m.unused = x.softmax(1) * x
         return x.softmax(-1)
 
-    with probe(around(body)) as opened:
+    with adapter(around(body)) as opened:
         assert (opened.layers, opened.gaps) == ((), {})
 
 
@@ -194,8 +199,8 @@ def test_attention_without_a_softmax_is_named_as_unread():
         def forward(self, x):
             return x @ (x.mT @ x)
 
-    with probe(around(lambda m, x: m.mixer(x), mixer=LinearAttention())) as opened:
-        assert opened.model.unreadable_layers == ("mixer",)
+    with adapter(around(lambda m, x: m.mixer(x), mixer=LinearAttention())) as opened:
+        assert opened.description.unreadable_layers == ("mixer",)
         assert opened.gaps["attention"].reason == "failed"
 
 
@@ -204,8 +209,8 @@ def test_series_that_are_folded_into_the_batch_are_not_taken_for_heads():
         alone = x.mT.reshape(-1, 6, 1).expand(-1, -1, 4)
         return m.attention(alone, alone, alone)[0].reshape(len(x), -1)
 
-    with probe(around(body, **multihead(batch_first=True))) as opened:
-        assert (opened.layers, opened.model.unreadable_layers) == ((), ("attention",))
+    with adapter(around(body, **multihead(batch_first=True))) as opened:
+        assert (opened.layers, opened.description.unreadable_layers) == ((), ("attention",))
 
 
 def test_a_mask_that_is_applied_only_when_needed_does_no_harm():
@@ -213,9 +218,9 @@ def test_a_mask_that_is_applied_only_when_needed_does_no_harm():
         found = scores(x).masked_fill(padding(m), -1e9) if m.padded.any() else scores(x)
         return found.softmax(-1) @ heads(x)
 
-    with probe(around(body), {"dynamic": PADDED}) as opened:
-        np.testing.assert_allclose(opened.capture({"dynamic": PAST}).uniform[0], 1 / 6)
-        assert opened.model.padding == {"dynamic": 0}
+    with adapter(around(body), {"dynamic": PADDED}) as opened:
+        np.testing.assert_allclose(opened.capture(Batch({"dynamic": PAST})).uniform[0], 1 / 6)
+        assert opened.description.padding == {"dynamic": 0}
 
 
 def test_selection_weights_get_the_names_of_the_features_that_move_them():
@@ -228,17 +233,20 @@ def test_selection_weights_get_the_names_of_the_features_that_move_them():
             return (self.score(x).softmax(-1) * (x @ self.mixing)).sum(-1)[:, -3:]
 
     model = shaken(nn.Sequential(VariableSelection()))
-    with probe(model) as opened:
-        read = opened.capture({"dynamic": PAST}).selection["dynamic"]
+    with adapter(model) as opened:
+        read = opened.capture(Batch({"dynamic": PAST})).selection["dynamic"]
         assert opened.layers == ()
     np.testing.assert_allclose(read, model[0].score(torch.tensor(PAST)).softmax(-1).flip(-1).detach(), atol=1e-6)
     model[0].mixing = torch.tensor([[1.0, 1], [1, 0]])
-    with probe(model) as opened:
-        assert (opened.capture({"dynamic": PAST}).selection, opened.model.unlabelled_selection) == ({}, True)
+    with adapter(model) as opened:
+        assert (opened.capture(Batch({"dynamic": PAST})).selection, opened.description.unlabelled_selection) == (
+            {},
+            True,
+        )
 
 
 def test_maps_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr("reportgen.inputs.limits.ATTENTION_WEIGHTS", 71)
+    monkeypatch.setattr("reportgen.data.limits.ATTENTION_WEIGHTS", 71)
     model = around(lambda own, x: own.attend(x, x, x)[0], attend=nn.MultiheadAttention(4, 2, batch_first=True))
     with pytest.raises(reportgen.InputError, match="72 weights for each window"):
         reportgen.audit(model, {"dynamic": PAST})

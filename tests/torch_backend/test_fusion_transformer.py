@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 
 import reportgen
-from tests.functions.opened import probe
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.importance import Importance
+from reportgen.models.adapter import Batch
+from tests.functions.opened import adapter
 from tests.needs import optional
 from tests.torch_backend.small import torch
 
@@ -71,13 +74,13 @@ def test_the_audit_reads_the_weights_that_the_model_returns():
     results = names["results"]
     assert results.gaps == {}
     error = (own.prediction[..., 1] - target).abs().mean().item()
-    assert results.data.accuracy.mae.value == pytest.approx(error, rel=1e-4)
-    assert "price" in max(results.effects.features, key=lambda driver: driver.effect.shift.value).name
+    assert results.need(Accuracy).mae.value == pytest.approx(error, rel=1e-4)
+    assert "price" in max(results.need(Importance).features, key=lambda driver: driver.effect.change.value).name
     statuses = {finding.check: finding.status for finding in results.findings}
     assert statuses["weights-trained"] == statuses["ig-complete"] == statuses["depends-on-weights"] == "pass"
 
-    with probe(names["Streams"](tft), data, {"quantiles": QUANTILES}) as opened:
-        read = opened.capture({stream: data[stream] for stream in ("static", "dynamic", "future")})
+    with adapter(names["Streams"](tft), data, {"quantiles": QUANTILES}) as opened:
+        read = opened.capture(Batch({stream: data[stream] for stream in ("static", "dynamic", "future")}))
     (attention,) = read.attention
     returned = torch.cat([own.encoder_attention, own.decoder_attention], dim=3).transpose(1, 2)
     np.testing.assert_allclose(attention, returned, atol=1e-6)

@@ -8,8 +8,9 @@ import pytest
 
 import reportgen
 from reportgen import InputError
+from reportgen.models.adapter import Batch
 from reportgen.workflows.verify import mismatched_sources
-from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, forecast, probe
+from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, adapter, forecast
 from tests.torch_backend.small import around, called, nn, shaken, torch
 
 STEPS = np.arange(len(PAST)) % 3
@@ -76,8 +77,8 @@ def test_streams_reach_their_parameters_and_gradients_are_exact():
         def forward(self, future, past, static):
             return {"hidden": past, "prediction": static[:, :1] ** 2 + 3 * past[:, -3:, 0]}
 
-    with probe(Linear(), STREAMS) as opened:
-        forecasts, gradients = opened.gradient(STREAMS, STEPS)
+    with adapter(Linear(), STREAMS) as opened:
+        forecasts, gradients = opened.gradient(Batch(STREAMS), STEPS)
     rows, expected = np.arange(len(PAST)), np.zeros_like(PAST)
     expected[rows, 3 + STEPS, 0] = 3
     np.testing.assert_allclose(forecasts, STATIC[:, 0] ** 2 + 3 * PAST[rows, 3 + STEPS, 0], atol=1e-6)
@@ -98,8 +99,8 @@ def test_gradients_pass_through_what_only_steers_training(hide):
             m.logged = x.detach().numpy()
             return x + 2 * hidden(x.mean(1, keepdim=True))
 
-        with probe(around(body)) as opened:
-            return opened.gradient({"dynamic": PAST}, STEPS)[1]["dynamic"]
+        with adapter(around(body)) as opened:
+            return opened.gradient(Batch({"dynamic": PAST}), STEPS)[1]["dynamic"]
 
     np.testing.assert_allclose(centred(hide), centred(lambda mean: mean), atol=1e-6)
 
@@ -108,19 +109,19 @@ def test_gradients_are_right_where_a_row_has_no_key_to_look_at():
     hidden = torch.zeros(6, 6).index_fill(0, torch.tensor(5), -1e30)
 
     def gradient(attend):
-        with probe(around(lambda _, x: attend(x[:, None]))) as opened:
-            return opened.gradient({"dynamic": PAST}, STEPS)[1]["dynamic"]
+        with adapter(around(lambda _, x: attend(x[:, None]))) as opened:
+            return opened.gradient(Batch({"dynamic": PAST}), STEPS)[1]["dynamic"]
 
     fused = gradient(lambda x: nn.functional.scaled_dot_product_attention(x, x, x, hidden))
     np.testing.assert_allclose(fused, gradient(lambda x: (x @ x.mT / 2 + hidden).softmax(-1) @ x), atol=1e-4)
 
 
 def test_random_weights_reach_recurrent_layers_and_pass_again():
-    model, inputs = around(lambda m, x: m.lstm(x)[0], lstm=nn.LSTM(4, 4, batch_first=True)), {"dynamic": PAST}
+    model, inputs = around(lambda m, x: m.lstm(x)[0], lstm=nn.LSTM(4, 4, batch_first=True)), Batch({"dynamic": PAST})
     twin, rng = copy.deepcopy(model), np.random.default_rng(7)
     for weight in twin.parameters():
         weight.data = weight.data.square().mean().sqrt() * torch.tensor(rng.standard_normal(weight.shape, "f4"))
-    with probe(model) as opened:
+    with adapter(model) as opened:
         for gradient, expected in ((opened.reweighted(7), twin), (opened.gradient, model)):
             got = gradient(inputs, STEPS)[0]
             np.testing.assert_allclose(got, called(expected, PAST)[np.arange(len(PAST)), STEPS], atol=1e-5)
@@ -149,16 +150,16 @@ def in_inference_mode(model):
 )
 def test_other_precisions_and_wrappings_are_read(convert, slack):
     own = called(model := shaken(Attentive()), PAST)
-    with probe(convert(model)) as opened:
-        np.testing.assert_allclose(opened.forecast({"dynamic": PAST})[..., 0], own, atol=slack)
+    with adapter(convert(model)) as opened:
+        np.testing.assert_allclose(opened.forecast(Batch({"dynamic": PAST}))[..., 0], own, atol=slack)
         assert [(layer.heads, layer.keys) for layer in opened.layers] == [(2, 6)]
 
 
 def test_many_windows_and_a_lone_one_are_forecast():
     model = around(lambda _, x: x.squeeze().transpose(1, 2))
     many = np.resize(PAST, (1025, 6, 2))
-    with probe(model) as opened:
-        np.testing.assert_allclose(opened.forecast({"dynamic": many})[..., 0, 0], called(model, many), atol=1e-5)
+    with adapter(model) as opened:
+        np.testing.assert_allclose(opened.forecast(Batch({"dynamic": many}))[..., 0, 0], called(model, many), atol=1e-5)
 
 
 class WithFuture(nn.Module):
@@ -226,8 +227,8 @@ def with_a_template(model):
     ],
 )
 def test_only_biases_with_a_known_start_speak_of_training(make, counts):
-    with probe(make()) as opened:
-        assert (opened.model.bias_vectors, opened.model.initial_bias_vectors) == counts
+    with adapter(make()) as opened:
+        assert (opened.description.bias_vectors, opened.description.initial_bias_vectors) == counts
 
 
 def test_a_module_is_verified_by_its_weights():

@@ -5,7 +5,8 @@ import pytest
 from scipy.special import softmax
 
 import reportgen
-from reportgen.backends.keras.runtime import keras
+from reportgen.analyses.saliency import Saliency
+from reportgen.models.keras.runtime import keras
 from tests.torch_backend.small import nn, shaken, torch
 
 RNG = np.random.default_rng(0)
@@ -77,7 +78,8 @@ def test_the_audit_does_not_depend_on_the_framework():
 
     def same(other, *parts):
         expected, got = (
-            numbers({part: getattr(results, part) for part in parts}) for results in (on_tensorflow, other)
+            numbers({part: (vars(results) | results.analyses)[part] for part in parts})
+            for results in (on_tensorflow, other)
         )
         assert len(expected) > 100
         assert got.keys() == expected.keys()
@@ -85,10 +87,11 @@ def test_the_audit_does_not_depend_on_the_framework():
             is_number = isinstance(value, float | np.floating)
             assert got[path] == (pytest.approx(value, rel=1e-3, abs=1e-4, nan_ok=True) if is_number else value), path
 
-    same(on_torch, "effects", "failures", "attention", "heads", "contrast", "integrated", "conclusion", "verdict")
-    same(as_function, "effects", "failures")
+    of_forecasts = "spread", "importance", "failures"
+    same(on_torch, *of_forecasts, "attention", "heads", "contrast", "integrated_gradients", "conclusion", "verdict")
+    same(as_function, *of_forecasts)
     np.testing.assert_allclose(
-        *([slope.value for slope in r.saliency.features] for r in (on_torch, on_tensorflow)), 1e-4
+        *([slope.value for slope in r.need(Saliency).features.values()] for r in (on_torch, on_tensorflow)), 1e-4
     )
     # Of all the checks, only this one knows how each framework starts its weights.
     statuses = [

@@ -1,0 +1,25 @@
+import numpy as np
+
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.results import Results
+
+MOST_RUNS = 4
+
+
+class View:
+    def __init__(self, accuracy: Accuracy, results: Results) -> None:
+        scope, by_name = results.scope, {baseline.name: baseline for baseline in accuracy.baselines}
+        best = np.fmin.reduce([accuracy.by_step, *(baseline.by_step for baseline in accuracy.baselines)])
+        behind = np.flatnonzero(best < accuracy.by_step) + 1
+        runs = np.split(behind, np.flatnonzero(np.diff(behind) > 1) + 1) if len(behind) else []
+        known_steps = scope.horizon + (scope.lookback if scope.has_history else 0)
+        self.measured = accuracy
+        self.baseline = by_name.get(results.conclusion.baseline or "")  # the one that decided the check
+        self.usual_size = accuracy.mae.value / accuracy.wape if accuracy.wape else None  # of the actual values
+        self.peak_step = int(np.nanargmax(accuracy.by_step)) + 1  # of the error, from 1
+        self.steps_behind = len(behind)  # at which some baseline has less error
+        # The first and last of each run of those; empty if they are scattered.
+        self.runs_behind = [(int(run[0]), int(run[-1])) for run in runs] if len(runs) <= MOST_RUNS else []
+        self.has_trees = "trees" in by_name
+        self.mase_seasonal = 1 < (scope.season or 0) < known_steps
+        self.season_used = "seasonal" in by_name

@@ -1,0 +1,57 @@
+"""Do the prediction intervals cover what they promise, and how wide are they?"""
+
+from typing import Annotated
+
+from reportgen.analyses.analysis import Analysis, Requirement
+from reportgen.records import ByStep, record
+from reportgen.stats.estimate import Estimate
+
+
+@record
+class Interval:
+    """The prediction interval between two quantiles, or all below a single one."""
+
+    low: float | None
+    high: float
+    coverage: Estimate
+    by_step: ByStep  # share of the actual values inside
+    p_by_step: ByStep  # that each step's share differs from the nominal one by chance; NaN if windows are too few
+
+    @property
+    def nominal(self) -> float:
+        return self.high - (self.low or 0)
+
+
+@record
+class SeriesCoverage:
+    """The widest interval's coverage in one series."""
+
+    name: str
+    coverage: float
+    p_value: float  # allowing for the number of series
+
+
+@record
+class Coverage:
+    below: Annotated[tuple[Estimate, ...], "quantiles"]  # share of the actual values at or below each quantile
+    crossing: float  # share of the forecasts whose quantiles are out of order
+    intervals: tuple[Interval, ...] = ()  # widest first
+    worst_series: SeriesCoverage | None = None
+
+
+@record
+class Sharpness:
+    """Widths are between the outermost quantiles. A single quantile has none."""
+
+    width_by_step: ByStep | None
+    narrow_and_wide: tuple[float, float] | None  # the 10th and 90th percentile of a window's mean width
+    pinball: float | None  # mean over the quantiles; None without actual values
+
+
+@record
+class Calibration:
+    coverage: Coverage | None  # None without actual values
+    sharpness: Sharpness | None
+
+
+ANALYSIS = Analysis(Calibration, requires=(Requirement("no-quantiles", lambda audit: audit.backtest.forecast.levels),))

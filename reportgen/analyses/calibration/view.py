@@ -1,0 +1,23 @@
+import numpy as np
+
+from reportgen.analyses.calibration import Calibration
+from reportgen.results import Results
+
+MOST_INTERVALS = 3
+
+
+class View:
+    def __init__(self, calibration: Calibration, results: Results) -> None:
+        coverage, self.sharpness = calibration.coverage, calibration.sharpness
+        self.intervals = list(coverage.intervals[:MOST_INTERVALS]) if coverage else []
+        misses = {interval: np.abs(interval.by_step - interval.nominal) for interval in self.intervals}
+        worst = max(self.intervals, key=lambda interval: np.nanmax(misses[interval]), default=None)
+        widths = self.sharpness.width_by_step if self.sharpness else None
+        self.coverage = coverage
+        self.below = list(zip(results.scope.quantiles, coverage.below, strict=True)) if coverage else []  # by quantile
+        self.worst = worst  # the one that is furthest from its nominal level at some step
+        self.worst_step = int(np.nanargmax(misses[worst])) + 1 if worst else 1  # from 1
+        self.width_by_step = widths
+        self.width = None if widths is None else float(np.nanmean(widths))
+        # At some step, the outer quantiles are the wrong way round on average.
+        self.crosses = widths is not None and bool((widths < 0).any())

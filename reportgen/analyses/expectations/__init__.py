@@ -1,0 +1,23 @@
+"""Does the model use its inputs as its owner declared that it should?"""
+
+from reportgen.analyses.analysis import MODEL, Analysis, Requirement
+from reportgen.records import record
+from reportgen.stats.estimate import Estimate
+
+DECLARED = Requirement("no-expectations", lambda audit: audit.config.direction or audit.config.expect)
+
+
+@record
+class Direction:
+    feature: str
+    rise: Estimate  # of the forecast, as the input is raised
+    against: float  # share of the movement that goes the other way than declared: overall, or in the worst series
+    share: float  # the movement's size, over the spread
+
+
+@record
+class Expectations:
+    directions: tuple[Direction, ...]
+
+
+ANALYSIS = Analysis(Expectations, requires=(MODEL, DECLARED))

@@ -1,0 +1,41 @@
+from reportgen.analyses.checking import Evidence, Findings, Threshold, check, skip, warn_unless
+from reportgen.analyses.expectations import Expectations
+from reportgen.analyses.importance import Importance
+
+FAINT_RESPONSE = 0.1  # of `matters`
+
+
+@check("direction-met", against_direction=Threshold(0.2))
+def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
+    limits = evidence.config.thresholds
+    measured = {direction.feature: direction for direction in expectations.directions}
+    if not evidence.config.direction:
+        yield skip("no-expectations")
+    for name in evidence.config.direction:
+        if (found := measured.get(name)) is None:
+            yield skip("untestable", name)
+        elif found.share < FAINT_RESPONSE * limits["matters"]:
+            yield skip("no-response", name)
+        else:
+            yield warn_unless(
+                found.against < limits["against_direction"], found.against, limits["against_direction"], name
+            )
+
+
+@check("expectations-met", method=2)
+def expectations_met(_: Expectations, evidence: Evidence) -> Findings:
+    drivers = evidence.need(Importance).by_name()
+    if not evidence.config.expect:
+        yield skip("no-expectations")
+    for name, declared in evidence.config.expect.items():
+        effect, rating = drivers[name].effect, drivers[name].rating
+        if effect is None or rating is None:
+            yield skip("untestable", name)
+        elif effect.share is None:
+            yield skip("constant-forecast", name)
+        elif not evidence.scope.enough:
+            yield skip("too-few-windows", name)
+        else:
+            against_high = declared == "high" or (declared == "moderate" and rating.tier == "high")
+            edge = evidence.config.thresholds["high_tier" if against_high else "matters"]
+            yield warn_unless(declared in rating.possible, effect.share.value, edge, name)

@@ -1,0 +1,51 @@
+import numpy as np
+
+from reportgen.analyses.audit import Audit
+from reportgen.analyses.expectations import Direction, Expectations
+from reportgen.config import SEVERAL
+from reportgen.experiment.interventions import forecasts_under
+from reportgen.models.interventions import Edit
+from reportgen.records import Array, Inputs
+
+NUDGE = 0.5  # standard deviations each way
+RESPONSIVE = 0.25  # of the mean movement, from which a series' own direction counts
+
+
+def compute(audit: Audit) -> Expectations:
+    names = [name for name in audit.config.direction if np.ptp(audit.covariates.values(name))]
+    edits = [_nudge(audit, name, sign) for name in names for sign in (1, -1)]
+    forecasts = forecasts_under(audit.experiment, audit.sample.rows, edits)
+    rises = zip(names, forecasts[0::2] - forecasts[1::2], strict=True)
+    return Expectations(tuple(_direction(audit, name, rise) for name, rise in rises if np.isfinite(rise).all()))
+
+
+def _nudge(audit: Audit, name: str, sign: int) -> Edit:
+    """The input stays within the values seen. One with few values, such as a flag, goes to the next of them."""
+    covariates, rows = audit.covariates, audit.sample.rows
+    stream, column = covariates.columns[name]
+    values, levels = covariates.values(name), covariates.levels(name)
+    deviations = values.std() if name in covariates.between else covariates.series.deviations(values)[rows]
+    sizes = np.broadcast_to(sign * NUDGE * deviations, len(rows))
+    lowest, highest = values.min(), values.max()
+
+    def overwrite(batch: Inputs, place: slice) -> None:
+        own = batch[stream][..., column]
+        if levels is None:
+            own[...] = (own.T + sizes[place]).T.clip(lowest, highest)
+        else:
+            own[...] = levels[(np.searchsorted(levels, own) + sign).clip(0, len(levels) - 1)]
+
+    return Edit({stream: [column]}, overwrite)
+
+
+def _direction(audit: Audit, name: str, rise: Array) -> Direction:
+    """`rise` is (audited windows, horizon): the forecast with the input raised, less that with it lowered."""
+    shares = audit.sample.spreads.shares(rise.T, between=name in audit.covariates.between).T
+    moved = np.abs(shares).mean(axis=1)
+    wrong = (-shares if audit.config.direction[name] == "up" else shares).clip(0).mean(axis=1)
+    # A series that goes mostly the wrong way would be lost in the sum over all.
+    series = audit.backtest.series.codes[audit.sample.rows]
+    counts, all_moves, wrong_moves = np.bincount(series), np.bincount(series, moved), np.bincount(series, wrong)
+    contrary = (counts >= SEVERAL) & (wrong_moves > all_moves / 2) & (all_moves >= RESPONSIVE * counts * moved.mean())
+    worst = np.max(wrong_moves[contrary] / all_moves[contrary], initial=wrong.sum() / (moved.sum() or 1))
+    return Direction(name, audit.sample.blocks.mean(rise), float(worst), float(moved.mean()))

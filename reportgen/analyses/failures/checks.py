@@ -1,0 +1,80 @@
+import numpy as np
+
+from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn, warn_unless
+from reportgen.analyses.failures import Failures, Slice
+from reportgen.analyses.importance import Importance
+
+MATERIAL_EXCESS = 1.25  # times the other slices' error, before allowing for the naive forecast's
+LITTLE_GAIN = 0.8  # of the naive forecast's error
+MOST_WEAK_SPOTS = 12
+
+
+@check("more-than-echo", echo=Threshold(0.2))
+def more_than_echo(failures: Failures, evidence: Evidence) -> Findings:
+    echo, least = failures.echo, evidence.config.thresholds["echo"]
+    if echo is None:
+        yield skip("no-own-past")
+    elif not np.nansum(echo.actual_change):
+        yield skip("constant-target")
+    else:
+        share = np.nansum(echo.forecast_change) / np.nansum(echo.actual_change)
+        yield warn_unless(share >= least, share, least)
+
+
+@check("weak-spots", weak_spot=Threshold(1.75, "ratio"), slice_bias=Threshold(0.75))
+def weak_spots(failures: Failures, evidence: Evidence) -> Findings:
+    limits = evidence.config.thresholds
+    if not failures.slices_tried or not evidence.scope.enough:
+        yield skip("too-few-windows")
+        return
+    level = limits["significance"] / failures.slices_tried / 2  # each slice is tested for error, and for bias
+    clear = [own for own in failures.slices if _clearly_worse(own, level) and not _only_small(own, evidence)]
+    clear.sort(key=lambda own: -own.ratio)
+    worse = [own for own in clear if own.ratio >= limits["weak_spot"]]
+    alarms = [warn(own.ratio, limits["weak_spot"], own.name, "error") for own in worse]
+    if evidence.scope.judges_median:
+        for own in sorted(failures.slices, key=lambda own: -abs(own.excess_bias)):
+            certain = own.p_bias is not None and own.p_bias <= level
+            if certain and abs(own.excess_bias) >= limits["slice_bias"] and own not in worse:
+                alarms.append(warn(abs(own.excess_bias), limits["slice_bias"], own.name, "bias"))
+    yield from alarms[:MOST_WEAK_SPOTS] or [passed(clear[0].ratio if clear else 1, limits["weak_spot"])]
+
+
+@check("stable-over-time", error_growth=Threshold(1.5, "ratio"))
+def stable_over_time(failures: Failures, evidence: Evidence) -> Findings:
+    most, significance = evidence.config.thresholds["error_growth"], evidence.config.thresholds["significance"]
+    tested = [part for part in failures.lately if part.p_worse is not None]
+    risen = [part for part in tested if part.error_ratio >= MATERIAL_EXCESS and part.ratio >= most]
+    if not evidence.scope.enough:
+        yield skip("too-few-windows")
+    elif not tested:
+        yield skip("too-few-windows" if evidence.provenance.period or failures.lately else "undated")
+    elif clear := [part for part in risen if _clearly_worse(part, significance / len(tested))]:
+        worst = max(clear, key=lambda part: part.ratio)
+        yield warn(worst.ratio, most, period=worst.value)
+    elif risen:
+        yield skip("unclear-rise")
+    else:
+        worst = max(tested, key=lambda part: min(part.ratio, part.error_ratio))
+        yield passed(min(worst.ratio, worst.error_ratio), most, period=worst.value)
+
+
+@check("forecasts-possible", method=2, impossible=Threshold(0.01))
+def forecasts_possible(failures: Failures, evidence: Evidence) -> Findings:
+    share, most = sum(bound.crossing for bound in failures.bounds), evidence.config.thresholds["impossible"]
+    yield warn_unless(share < most, share, most) if failures.bounds else skip("no-bounds")
+
+
+def _clearly_worse(found: Slice, level: float) -> bool:
+    """Its error is higher in itself, and beyond what the naive forecast finds hard."""
+    return found.p_worse is not None and found.p_worse <= level and found.error_ratio >= MATERIAL_EXCESS
+
+
+def _only_small(found: Slice, evidence: Evidence) -> bool:
+    """A small series is noisier for any method. If its error is low, and well under the naive one's, it is sound."""
+    importance = evidence.get(Importance)
+    between = [driver.name for driver in importance.drivers() if driver.between] if importance else []
+    mostly_whole_series = evidence.scope.series > 1 and found.by in (evidence.scope.lag_feature, *between)
+    low = found.mae < min(evidence.need(Accuracy).mae.value, LITTLE_GAIN * found.naive_mae)
+    return low and (found.kind == "series" or mostly_whole_series)

@@ -1,0 +1,96 @@
+"""The ways in which the forecasts are sliced: each step at its own time, and a past input by its last value."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.analyses.failures.slices import Slicing
+from reportgen.backtest.backtest import Backtest
+from reportgen.backtest.covariates import Covariates
+from reportgen.backtest.cycles import find_circle
+from reportgen.config import Units
+from reportgen.data.frequency import DAY, MONTHS, WEEK, WEEKDAYS, YEAR, hour_of, month_of, weekday_of
+from reportgen.records import Array
+from reportgen.stats.sampling import evenly
+
+MOST_RANGED, MOST_LEVELLED = 24, 48  # inputs
+RANGE_EDGES = (0.05, 0.25, 0.5, 0.75, 0.95)
+LAST_PARTS = {2: "the last half", 4: "the last quarter", 8: "the last eighth"}
+
+
+def every_slicing(backtest: Backtest, drivers: list[str] | None) -> Iterator[Slicing]:
+    if backtest.series.several:
+        yield Slicing("series", "series", backtest.series.codes[:, None], backtest.series_names())
+    yield from _by_calendar(backtest)
+    if covariates := backtest.covariates:
+        yield from _by_inputs(covariates, drivers or list(covariates.drivers), dated=backtest.timeline.dated)
+
+
+def last_parts(backtest: Backtest) -> Iterator[Slicing]:
+    """The end of the period, against all before it."""
+    positions = backtest.timeline.positions()
+    if positions is not None and np.ptp(positions):
+        for parts, words in LAST_PARTS.items():
+            late = positions >= positions.max() - np.ptp(positions) / parts
+            yield Slicing("since", "period", late.astype(int)[:, None], (None, words))
+
+
+def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:
+    if (times := backtest.times) is None:
+        return
+    first_step_only = times.shape[1] < backtest.horizon
+    if backtest.step_seconds < DAY:
+        yield Slicing("hour", "hour", hour_of(times), [f"{hour:02}:00" for hour in range(24)], first_step_only)
+    if backtest.step_seconds < WEEK:
+        yield Slicing("weekday", "weekday", weekday_of(times), WEEKDAYS, first_step_only)
+    if backtest.step_seconds < YEAR / 2:
+        yield Slicing("month", "month", month_of(times), MONTHS, first_step_only)
+
+
+def _by_inputs(covariates: Covariates, drivers: list[str], *, dated: bool) -> Iterator[Slicing]:
+    """An input that the model ignores may be just where it fails, so those are tried too."""
+    levelled = ranged = 0
+    for driver in drivers:
+        members = covariates.drivers[driver]
+        if dated and find_circle(covariates, members):  # the calendar's slices say it in words
+            continue
+        for name in members[:1] if driver in covariates.found_groups else members:
+            values, levels = covariates.at_each_step(name), covariates.levels(name)
+            units = covariates.config.units_of(name)
+            if levels is not None and len(levels) > 1 and levelled < MOST_LEVELLED:
+                levelled += 1
+                words: list[str | None] = [*_level_words(units, levels)]
+                if driver in covariates.config.groups and len(levels) == 2:
+                    words[0] = None  # "not this category" is no slice
+                yield Slicing("level", name, np.searchsorted(levels, values), words)
+            elif levels is None and ranged < MOST_RANGED:
+                ranged += 1
+                edges = np.unique(np.quantile(values[evenly(len(values), 4096)], RANGE_EDGES, method="lower"))
+                yield Slicing("range", name, np.searchsorted(edges, values), _range_words(units, edges))
+
+
+def _distinct_words(values: Array) -> list[str]:
+    for digits in range(3, 10):
+        words = [np.format_float_positional(value, digits, fractional=False, trim="-") for value in values]
+        if len(set(words)) == len(words):
+            break
+    return words
+
+
+def _real(units: Units, values: Array) -> Array:
+    """Real values, without the rounding error that would print a zero as 0.00000012."""
+    real = units.real(values.astype("f8"))
+    return np.where(np.abs(real) < 1e-6 * abs(units.offset), 0.0, real)
+
+
+def _level_words(units: Units, levels: Array) -> list[str]:
+    """Two values that are not whole numbers have been scaled, and would tell a reader nothing."""
+    real = _real(units, levels)
+    whole = np.allclose(real, np.round(real), atol=1e-3)
+    return ["low", "high"] if len(levels) == 2 and not whole else _distinct_words(real)
+
+
+def _range_words(units: Units, edges: Array) -> list[str]:
+    words = _distinct_words(_real(units, edges))
+    return [f"up to {words[0]}", *(f"{low} to {high}" for low, high in pairwise(words)), f"above {words[-1]}"]

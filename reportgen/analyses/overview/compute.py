@@ -1,0 +1,43 @@
+import numpy as np
+
+from reportgen.analyses.audit import Audit
+from reportgen.analyses.overview import Example, ExampleKind, Overview
+
+
+def compute(audit: Audit) -> Overview:
+    rows, covariates = example_rows(audit), audit.covariates
+    past_inputs = None
+    if rows:
+        names, typical = covariates.windows.names["dynamic"], rows["typical"]
+        columns = [audit.config.units_of(name).real(covariates.values(name)[typical].astype("f8")) for name in names]
+        past_inputs = np.column_stack(columns)
+    examples = tuple(make_example(audit, kind, row) for kind, row in rows.items())
+    return Overview(audit.experiment.model.description, audit.training_log, examples, past_inputs)
+
+
+def example_rows(audit: Audit) -> dict[ExampleKind, int]:
+    """The windows with the median and the largest error or, lacking actual values, forecast.
+
+    Every analysis that shows single windows takes them from here, so there are none if the owner keeps them private.
+    """
+    backtest, scored = audit.backtest, audit.backtest.actual is not None
+    if not audit.config.include_windows:
+        return {}
+    ranked = np.argsort(backtest.window_mae if scored else backtest.forecast.point.mean(axis=1), kind="stable")
+    return {"typical": int(ranked[len(ranked) // 2]), "worst" if scored else "highest": int(ranked[-1])}
+
+
+def make_example(audit: Audit, kind: ExampleKind, row: int) -> Example:
+    backtest = audit.backtest
+    names, outer, actual = backtest.timeline.names, backtest.forecast.outer_quantiles(), backtest.actual
+    return Example(
+        kind=kind,
+        number=backtest.number(row),
+        time=backtest.when(row),
+        series=None if names is None else str(names[row]),
+        past=backtest.history(np.array([row]))[0] if backtest.history else None,
+        forecast=backtest.forecast.point[row].copy(),
+        actual=None if actual is None else actual[row].copy(),
+        interval=None if outer is None else outer[:, row].copy(),
+        mae=None if actual is None else float(backtest.window_mae[row]),
+    )

@@ -1,0 +1,15 @@
+from reportgen.analyses.checking import Evidence, Findings, Threshold, check, fail, fail_unless, skip
+from reportgen.analyses.spread import Spread
+
+
+@check("forecast-varies", method=2, forecast_variation=Threshold(0.01))
+def forecast_varies(spread: Spread, evidence: Evidence) -> Findings:
+    least = evidence.config.thresholds["forecast_variation"]
+    if evidence.scope.audited < 2:
+        yield skip("too-few-windows")
+    elif spread.actual:
+        yield fail_unless(spread.overall >= least * spread.actual, spread.overall / spread.actual, least)
+    elif spread.overall:
+        yield skip("no-target" if spread.actual is None else "constant-target")
+    else:
+        yield fail(0, least)

@@ -1,1 +1,0 @@
-"""One package for each framework. Only a back end imports its framework."""

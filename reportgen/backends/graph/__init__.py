@@ -1,1 +1,0 @@
-"""Reading and gating attention in a graph of operations, whichever framework recorded it."""

@@ -1,1 +1,0 @@
-"""Loading, describing and probing Keras models on TensorFlow or torch, and training them on TensorFlow."""

@@ -1,1 +1,0 @@
-"""Probing PyTorch modules, and Keras models that run on torch."""

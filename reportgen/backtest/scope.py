@@ -1,0 +1,41 @@
+"""The size and shape of a backtest, as an audit records them."""
+
+from reportgen.backtest.sample import Sample
+from reportgen.backtest.timeline import Timeline
+from reportgen.results.scope import Feature, Scope
+
+
+def describe(sample: Sample) -> Scope:
+    backtest, timeline, covariates = sample.backtest, sample.backtest.timeline, sample.backtest.covariates
+    windows = covariates.windows if covariates else None
+    features = [Feature(n, covariates.stream(n), sd) for n, sd in covariates.deviations.items()] if covariates else []
+    return Scope(
+        model=backtest.forecast.name,
+        given=windows.given if windows else len(backtest),
+        usable=len(backtest),
+        audited=len(sample),
+        train=len(backtest.training) if backtest.training else None,
+        series=len(backtest.series.sizes if timeline.names is None else timeline.named_series()[0]),
+        blocks=sample.blocks.count,
+        enough=sample.blocks.enough,
+        spans_dates=timeline.spans_dates(backtest.block_of),
+        horizon=backtest.horizon,
+        lookback=backtest.lookback,
+        future_steps=windows.inputs["future"].shape[1] if windows and windows.names["future"] else 0,
+        step=str(backtest.frequency) if backtest.frequency else None,
+        season=backtest.season,
+        lag_feature=covariates.lag_feature if covariates else None,
+        has_history=backtest.history is not None,
+        gap=backtest.gap or 0,
+        quantiles=backtest.forecast.levels,
+        point_level=backtest.forecast.point_level,
+        features=tuple(features),
+        within_series=backtest.series.several,
+        reordered=any(_reordered(split.timeline) for split in (backtest, backtest.training) if split),
+        hidden_overlap=timeline.overlap > 1 and timeline.starts is None and not timeline.chains,
+        unused_arrays=windows.unused if windows else (),
+    )
+
+
+def _reordered(timeline: Timeline) -> bool:
+    return timeline.unnamed_series or bool(timeline.starts is None and timeline.chains and timeline.chains.by_shape)

@@ -1,0 +1,49 @@
+"""Two audits of the same actual values, compared segment by segment."""
+
+import numpy as np
+
+from reportgen.analyses.accuracy import Accuracy, Segments
+from reportgen.analyses.outputs import Outputs
+from reportgen.comparison import Pairing
+from reportgen.records import Array
+from reportgen.results import Results
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.jackknife import interval
+
+LINGERS, FEWEST_BLOCKS = 0.25, 5  # correlation between neighbouring blocks from which they are merged
+SAME_ACTUALS = 1e-3  # of their standard deviation between segments, which allows for another scaling's rounding
+
+
+def pair(before: Results, after: Results) -> Pairing | None:
+    """None unless both audits hold the same actual values."""
+    old, new = (accuracy.segments if (accuracy := results.get(Accuracy)) else None for results in (before, after))
+    if old is None or new is None or not np.array_equal(old.windows, new.windows):
+        return None
+    if np.abs(old.actual - new.actual).max() > SAME_ACTUALS * old.actual.std() + 1e-6 * np.abs(old.actual).mean():
+        return None
+    # Each audit chose how many blocks of its errors count as independent. The more cautious one holds.
+    count, later_losses = min(old.blocks, new.blocks), _other_losses(after, new)
+    mae, by_block = paired_mean(new.mae - old.mae, old.windows, count)
+    others = {
+        name: paired_mean((later_losses[name] - losses) / (losses.mean() or 1), old.windows, count)[0]
+        for name, losses in _other_losses(before, old).items()
+        if name in later_losses
+    }
+    bias = paired_mean(new.bias - old.bias, old.windows, count)[0]
+    return Pairing(mae, bias, len(by_block), int(np.sum(by_block < 0)), int(np.sum(by_block > 0)), others)
+
+
+def _other_losses(results: Results, segments: Segments) -> dict[str, Array]:
+    outputs, losses = results.get(Outputs), {} if segments.pinball is None else {"range": segments.pinball}
+    return losses | (outputs.segment_errors if outputs else {})
+
+
+def paired_mean(changes: Array, windows: Array, count: int) -> tuple[Estimate, Array]:
+    """The mean change over `count` blocks or fewer, and each block's. A difference can linger where no error does."""
+    blocks = np.arange(len(windows)) * count // len(windows)
+    totals, sizes = np.bincount(blocks, windows * changes), np.bincount(blocks, windows)
+    estimate = interval(totals, sizes)
+    centred = totals / sizes - estimate.value
+    if count // 2 >= FEWEST_BLOCKS and centred[1:] @ centred[:-1] > LINGERS * (centred @ centred):
+        return paired_mean(changes, windows, count // 2)
+    return estimate, totals / sizes

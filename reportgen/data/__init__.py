@@ -1,0 +1,1 @@
+"""Read and validate what users supply. Nothing here imports TensorFlow."""

@@ -1,0 +1,66 @@
+"""Find what MODEL stands for: a .keras file, or an object of the user's own code, named as package.module:name."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from reportgen.data.model_file import INSTALL_TORCH, ModelFile, read_model_file
+from reportgen.errors import LOG, InputError, brief, suggest
+from reportgen.records import STREAMS
+
+REFERENCE = re.compile(r"((?:[^\W\d]\w*\.)*[^\W\d]\w*):([^\W\d][\w.]*)")
+
+
+def read_model(model: Any) -> ModelFile | Any:
+    """Return the contents of a .keras file, or a live model."""
+    if isinstance(model, str | os.PathLike):
+        reference = REFERENCE.fullmatch(str(model))
+        if reference and Path(model).suffix.lower() != ".keras" and not Path(model).exists():
+            model = _provided(*reference.groups())
+    return read_model_file(Path(model)) if isinstance(model, str | os.PathLike) else model
+
+
+def _provided(module_name: str, name: str) -> Any:
+    """Import the object. Return it or, if it is a function that needs no arguments, what it returns."""
+    here = str(Path.cwd())
+    sys.path.insert(0, here)  # as `python -m` does, and an installed command does not
+    try:
+        importlib.invalidate_caches()
+        module = importlib.import_module(module_name)
+        first = name.partition(".")[0]
+        if not hasattr(module, first):
+            public = [known for known in vars(module) if not known.startswith("_")]
+            raise InputError(f"The module {module_name} has no {first!r}. {suggest(first, public)}")
+        found = attrgetter(name)(module)
+        if inspect.isclass(found):
+            raise InputError(f"{module_name}:{name} is a class. Name a trained model, or a function that returns one.")
+        return found() if _needs_nothing(found) else found
+    except InputError:
+        raise
+    except Exception as error:
+        LOG.debug("Importing the model failed", exc_info=True)
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
+            raise InputError(f"There is no module {module_name}. Run from its folder, or install it.") from error
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            raise InputError(f"{module_name} imports torch. {INSTALL_TORCH}") from error
+        raise InputError(
+            f"{module_name}:{name} raised {type(error).__name__}: {brief(error)}. Correct that code."
+        ) from error
+    finally:
+        sys.path.remove(here)
+
+
+def _needs_nothing(found: Any) -> bool:
+    """Tell whether it is a function to call without arguments. One with a stream among its parameters is a model."""
+    if not inspect.isroutine(found):
+        return False
+    try:
+        parameters = inspect.signature(found).parameters
+    except ValueError:  # compiled code may declare none
+        return False
+    return all(p.default is not p.empty and name not in STREAMS for name, p in parameters.items())

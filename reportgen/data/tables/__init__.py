@@ -1,0 +1,1 @@
+"""Read a long table, and cut it into forecast windows."""

@@ -1,0 +1,144 @@
+"""Changing something and forecasting again. `intervene` is the one place where that is done."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.experiment.donors import Permutation
+from reportgen.experiment.experiment import Experiment
+from reportgen.models.interventions import Ablation, Edit
+from reportgen.records import Array, Inputs, record
+from reportgen.results.effect import Effect
+from reportgen.stats.estimate import Estimate
+
+T = TypeVar("T")
+Changed = Iterator[tuple[int, Array]]
+Reduce = Callable[[slice, Callable[[], Array], Changed], T]
+"""Takes a batch's place among the trials, a way to get its unchanged outputs, and its outputs under each change."""
+
+
+def intervene(
+    experiment: Experiment, rows: Array, changes: Sequence[Any], reduce: Reduce[T], donors: Array | None = None
+) -> Iterator[T]:
+    """Forecast those windows under each change, a batch at a time. The changes are all edits, or all ablations."""
+    model = experiment.model
+
+    def work(place: slice) -> T:
+        batch = experiment.batch(rows[place])
+        if not isinstance(changes[0], Edit):
+            assert model.ablate
+            assert donors is not None
+            unchanged, changed = model.ablate(batch, experiment.batch(donors[place]), changes)
+            return reduce(place, lambda: unchanged, changed)
+        if model.shortcut and len(changes) > 1:
+            with suppress(Exception):  # it only saves time, so plain forecasts can do its work
+                unchanged, changed = model.shortcut(batch, changes, place)
+                return reduce(place, lambda: unchanged, changed)
+        edited = (batch.with_inputs(edit.applied(batch, place)) for edit in changes)
+        return reduce(place, partial(model.forecast, batch), enumerate(map(model.forecast, edited)))
+
+    return model.in_batches(work, len(rows))
+
+
+def forecasts_under(experiment: Experiment, rows: Array, edits: Sequence[Edit]) -> Array:
+    """(edits, trials, horizon): the explained forecast of those windows under each edit, in real units."""
+    forecasts = np.empty((len(edits), len(rows), experiment.backtest.horizon))
+
+    def keep(place: slice, _: object, changed: Changed) -> None:
+        for n, outputs in changed:
+            forecasts[n, place] = experiment.real(outputs, rows[place])
+
+    if edits:
+        list(intervene(experiment, rows, edits, keep))
+    return forecasts
+
+
+def forecast_with(experiment: Experiment, rows: Array, overwrite: Callable[[Inputs, slice], None]) -> Array:
+    """(trials, horizon), under one edit that may change any input."""
+    every = {stream: list(range(len(names))) for stream, names in experiment.covariates.windows.names.items()}
+    return forecasts_under(experiment, rows, [Edit(every, overwrite)])[0]
+
+
+@record
+class Change:
+    """What one intervention did, in real units. Values by step are of the explained forecast, over all trials."""
+
+    trials: Permutation
+    uses_donors: bool
+    by_output: Array  # (trials, outputs) mean |change in forecast| at the explained quantile
+    size: Array  # (trials,) the same, of the explained output
+    mae_change: Array  # (trials,)
+    width_change: Array  # (trials,) mean |change in the width of the outermost prediction interval|
+    size_by_step: Array
+    square_by_step: Array
+    mae_change_by_step: Array
+
+
+def measure_changes(
+    experiment: Experiment, trials: Permutation, changes: Sequence[Edit] | Sequence[Ablation], stage: str
+) -> list[Change]:
+    if not changes:
+        return []
+    layout, actual = experiment.layout, experiment.backtest.actual
+    rows = experiment.sample.rows[trials.places]
+    by_output = np.empty((len(changes), len(rows), layout.outputs))
+    mae_change, width_change = np.empty((2, len(changes), len(rows)))
+
+    def reduce(place: slice, unchanged: Callable[[], Array], changed: Changed) -> tuple[slice, Array]:
+        before = experiment.scale.real(unchanged(), rows[place])
+        errors = 0.0 if actual is None else layout.explained(before) - actual[rows[place]]
+        by_step = np.empty((len(changes), 3, layout.horizon))
+        for n, outputs in changed:
+            change = experiment.scale.real(outputs, rows[place]) - before
+            if not np.isfinite(change).all():
+                raise InputError(
+                    "The model returns NaN or infinity when inputs are altered. Guard its logs and divisions."
+                )
+            size = np.abs(layout.explained(change))
+            worse = np.abs(errors + layout.explained(change)) - np.abs(errors)
+            by_output[n, place] = np.abs(change[:, :, layout.quantile_index]).mean(axis=1)
+            mae_change[n, place] = worse.mean(axis=1)
+            width_change[n, place] = np.abs(layout.width(change[..., layout.output_index])).mean(axis=1)
+            by_step[n] = size.sum(axis=0), np.square(size).sum(axis=0), worse.sum(axis=0)
+        return place, by_step
+
+    means = np.zeros((len(changes), 3, layout.horizon))
+    for place, by_step in intervene(experiment, rows, changes, reduce, trials.donors):
+        means += by_step / len(rows)
+        experiment.progress(stage, place.stop / len(rows))
+    sizes = by_output[:, :, layout.output_index]
+    return [
+        Change(trials, change.uses_donors, by_output[n], sizes[n], mae_change[n], width_change[n], *means[n])
+        for n, change in enumerate(changes)
+    ]
+
+
+def trial_mean(experiment: Experiment, change: Change, values: Array, floor: float = -np.inf) -> Estimate:
+    """The mean of `values`, which has one number for each of the change's trials."""
+    count, trials = len(experiment.sample), change.trials
+    rounds = len(values) // count
+    by_window = np.bincount(trials.places, values, count) / rounds
+    if change.uses_donors:  # leaving out the donors' share of the noise would make intervals too narrow
+        by_window += np.bincount(trials.donor_places, values - values.mean(), count) / rounds
+    return experiment.sample.blocks.mean(by_window, floor)
+
+
+def effect_of(experiment: Experiment, change: Change, *, between: bool = False) -> Effect:
+    """Summarise a change. If it was made `between` series, its share is of the spread between them."""
+    spreads, scored = experiment.sample.spreads, experiment.backtest.actual is not None
+    share = None
+    if spreads.between if between else spreads.within:
+        share = trial_mean(experiment, change, spreads.shares(change.size, change.trials.places, between=between), 0)
+    variance = (change.square_by_step - change.size_by_step**2).clip(0)
+    return Effect(
+        change=trial_mean(experiment, change, change.size, floor=0),
+        share=share,
+        mae_change=trial_mean(experiment, change, change.mae_change) if scored else None,
+        by_step=change.size_by_step,
+        by_step_error=np.sqrt(variance / len(experiment.sample)),
+        mae_change_by_step=change.mae_change_by_step if scored else None,
+    )

@@ -1,1 +1,0 @@
-"""Reading and validating what users supply. Nothing here imports TensorFlow."""

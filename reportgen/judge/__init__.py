@@ -1,1 +1,0 @@
-"""Every step from a number to a word. No sentences: the templates word each code."""

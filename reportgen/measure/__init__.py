@@ -1,1 +1,0 @@
-"""Values for each window. Large tensors are reduced as they pass."""

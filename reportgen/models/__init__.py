@@ -1,0 +1,1 @@
+"""Model adapters, one package for each framework. Only an adapter imports its framework."""

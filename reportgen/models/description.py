@@ -1,0 +1,132 @@
+"""The model as it really runs."""
+
+import re
+from dataclasses import field
+from typing import Literal
+
+from reportgen.errors import LOG, brief
+from reportgen.records import Stream, record
+
+Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
+Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions"]
+Framework = Literal["keras", "torch", "function"]
+
+
+@record
+class Quirk:
+    """A way in which the model is not what its constructor call suggests. The templates word each code."""
+
+    code: str
+    asked: str = ""
+    actual: str = ""
+
+
+@record
+class Replacement:
+    """A component of a BaseAttentive that is not the library's own."""
+
+    part: str  # the attribute that holds it
+    kind: str  # the class name
+
+
+@record
+class Core:
+    """One BaseAttentive inside the audited model, or the model itself."""
+
+    owner: str  # empty for the model itself
+    encoder: str  # hybrid, transformer or other
+    stack: tuple[str, ...]
+    selection: bool
+    pooling: str  # last, average, flatten or other
+    heads: int
+    scales: tuple[int, ...]
+    key_window: int | None
+    future_in_encoder: bool
+    quirks: tuple[Quirk, ...]
+    replaced: tuple[Replacement, ...] = ()
+
+
+@record
+class Layer:
+    """One call of an attention layer."""
+
+    name: str
+    role: Role
+    heads: int
+    rows: int
+    keys: int
+    row_axis: Axis
+    key_axis: Axis
+    key_lags: tuple[int, ...] | None = None
+    visible_keys: tuple[float, ...] | None = None  # for each row, if a mask hides some: "uniform" is over the rest
+    inert: Literal["one-key", "identical-slots", "identical-positions"] | None = None
+
+    @property
+    def masked(self) -> bool:
+        return self.visible_keys is not None
+
+
+@record
+class Shares:
+    """Each part's covariance with the sum of all three, over that sum's variance. They add up to 1."""
+
+    level: float
+    linear: float
+    core: float
+
+
+@record
+class SkipWrapper:
+    """Forecast = the mean of one input's past + a linear map of that past + the core, times that past's spread."""
+
+    feature: str  # that input
+    windows: int  # on which the rest was measured
+    shares: Shares | None  # None if the sum never varies
+    floored: float | None  # share of the forecast values that were raised to the floor; None if there is no floor
+
+
+@record
+class Model:
+    name: str
+    kind: str  # the class name
+    parameters: int
+    outputs: int
+    quantiles: tuple[float, ...]
+    explained_quantile: float | None
+    built_lookback: int | None = None  # None if the model does not record it
+    verified_weights: int | None = None  # tensors matched against the file; None for a live model
+    repairs: tuple[str, ...] = ()
+    bias_vectors: int = 0
+    initial_bias_vectors: int = 0  # still as the framework made them
+    cores: tuple[Core, ...] = ()
+    unreadable_layers: tuple[str, ...] = ()  # attention that runs but is not one map a window and head
+    unlabelled_selection: bool = False  # a wrapper rearranges the features before a selection network sees them
+    unread_selection: bool = False  # a selection network runs, but its weights were not found
+    chosen_output: str | None = None  # the tensor taken as the forecast, if the model returns several
+    last_steps: int | None = None  # of a sequence-to-sequence model's output, those that lie beyond the window
+    flattened: tuple[Stream, ...] = ()  # streams of several steps and features that the model takes as one vector
+    padding: dict[Stream, float] = field(default_factory=dict)  # the value by which the model knows a padded step
+    framework: Framework = "keras"
+    hashed: Literal["weights", "forecasts"] = "weights"  # what identifies it: forecasts, if it shows no weights
+    skip_wrapper: SkipWrapper | None = None  # the layers that `fit` puts around its core
+
+    @property
+    def partly_unread(self) -> bool:
+        return bool(self.unreadable_layers) or any(core.replaced for core in self.cores)
+
+
+Capability = str  # "attention", "gates" (ablation), "gradients", "integration" or "random-weights"
+
+
+@record
+class Gap:
+    """Why a capability could not be used."""
+
+    reason: Literal["missing", "failed"]
+    detail: str = ""  # the failure's own words
+
+
+def failure(error: Exception) -> Gap:
+    """An audit names no folder, so paths in the error's words keep their last part only."""
+    LOG.debug("Part of the audit is left out, because of this:", exc_info=error)
+    return Gap("failed", re.sub(r"(?:[A-Za-z]:)?[\w.~-]*(?:[/\\][\w.~ -]*[\w.~-])+[/\\]", "", brief(error)))

@@ -1,0 +1,1 @@
+"""Reading and ablating attention in a graph of operations, whichever framework recorded it."""

@@ -1,0 +1,1 @@
+"""Adapters for PyTorch modules, and Keras models that run on torch."""

@@ -1,1 +1,0 @@
-"""Which windows, donors and pairs an audit uses. Nothing here needs a model."""

@@ -1,1 +1,0 @@
-"""All that an audit may ask of a model. A back end answers."""

@@ -1,0 +1,155 @@
+"""Names, units and axes, as every section's text and figures give them."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from reportgen.analyses.failures import Slice
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.overview import Example
+from reportgen.analyses.partial_dependence import OFF, Grid, PartialDependence
+from reportgen.data.frequency import MONTHS, WEEKDAYS
+from reportgen.data.values import is_flag
+from reportgen.models.description import Axis, Layer
+from reportgen.records import Array
+from reportgen.results import Results
+from reportgen.text import times
+from reportgen.text.names import shorten
+from reportgen.text.numbers import level, percent
+
+Scale = tuple[Array, str]  # evenly spaced values, and the axis title
+
+BASELINES = {
+    "step-mean": "the average",
+    "step-median": "the median",
+    "series-median": "each series’ median",
+    "last-week": "repeating last week",
+    "last-year": "repeating last year",
+    "trees": "boosted trees",
+    "persistence": "repeating the last value",
+    "seasonal": "repeating the last season",
+    "ridge": "linear regression on all inputs",
+    "step-ridge": "linear regression by step",
+}
+METHODS = {"saliency": "saliency", "integrated": "integrated gradients", "permutation": "swapping"}
+POSITION_TITLES = {
+    "decoder": "Decoder position",
+    "slots": "Memory slot",
+    "mixed-scales": "Encoder position (mixed scales)",
+    "positions": "Position",
+}
+
+
+class Labels:
+    def __init__(self, results: Results) -> None:
+        self._config, self._scope, self._step = results.config, results.scope, results.scope.frequency
+        drivers = importance.by_name() if (importance := results.get(Importance)) else {}
+        self.numbers = {name: n for n, name in enumerate(drivers, 1)}
+        self._flags = dependence.flags if (dependence := results.get(PartialDependence)) else {}
+        self.unit = self.text(results.config.target.unit, 16) or "units"
+
+    def text(self, words: str, width: int = 28) -> str:
+        return shorten(words, width)
+
+    def name(self, name: str, width: int = 28) -> str:
+        """A shortened input also carries its number in the summary's table, so that no two read the same."""
+        label = self._config.labels.get(name, name)
+        if (short := self.text(label, width)) == label or name not in self.numbers:
+            return short
+        return f"{self.text(label, width - 4)} #{self.numbers[name]}"
+
+    def unit_of(self, feature: str) -> str:
+        return self.text(self._config.units_of(feature).unit, 16)
+
+    def slice_name(self, found: Slice, width: int = 28) -> str:
+        """`width` is for the name alone: a number is never cut."""
+        if found.kind not in ("level", "range"):
+            return self.text(found.value, width + 12)
+        name = self.name(found.by, width) + (" =" if found.kind == "level" else "")
+        return f"{name} {found.value.replace('-', '−')} {self.unit_of(found.by)}".strip()
+
+    def point(self, grid: Grid, index: int, width: int = 28, *, short: bool = False) -> str:
+        """A point of a grid, with its unit, unless it is `short`."""
+        value, feature = grid.values[index], grid.feature or ""
+        if grid.kind == "category":
+            member = grid.categories[value]
+            own = self._config.labels.get(member) or member.removeprefix(grid.driver).lstrip("=_ :-") or member
+            return self.text(f"{grid.driver} {own}" if own.isdigit() and not short else own or "none", width)
+        if grid.kind == "hour":
+            return f"{value:02}:00"
+        if grid.kind in ("weekday", "month"):
+            return (WEEKDAYS if grid.kind == "weekday" else MONTHS)[value][: 3 if short else None]
+        if grid.kind == "cycle":
+            return percent(value) + ("" if short else " through the cycle")
+        if feature in self._flags and is_flag(np.round(grid.values, 3)):
+            return "on" if value > OFF else "off"
+        if grid.relative:
+            return f"{value:+z.1f} SD".replace("-", "−")
+        whole = grid.kind == "levels" and abs(value - round(value)) < 1e-4
+        words = f"{round(value):,}".replace("-", "−") if whole else level(value, np.ptp(grid.values))
+        return words if short else f"{words} {self.unit_of(feature)}".strip()
+
+    def grid_title(self, grid: Grid, *, past: bool = False) -> str:
+        if grid.kind == "cycle":
+            return "Place in the cycle"
+        feature = grid.feature or grid.driver
+        unit = "SD from its series’ mean" if grid.relative else self.unit_of(feature)
+        member = self.name(feature, 14) if feature != grid.driver else ""
+        held = f"for the last {self.duration(grid.held)}" if grid.held else ""
+        words = ", ".join(filter(None, (member, "past mean" if past else "", unit, held)))
+        return words or ("Value" if grid.kind == "number" else "")
+
+    def moment(self, example: Example, step: int | None = None) -> str:
+        """The window's first forecast step in full or, briefly, another of its steps, from 1."""
+        start = times.read_moment(example.time)
+        if step is None:
+            return times.spoken(start, self._step) if start else example.time or f"window {example.number}"
+        if start and self._step:
+            with suppress(OverflowError, ValueError):  # past the year 9999
+                moment = times.later(start, self._step, step - 1, self._config.timezone)
+                return times.spoken(moment, self._step, short=True)
+        return f"{self.duration(step)} ahead"
+
+    def period(self, first: float, last: float, *, dated: bool) -> str:
+        ends = (times.day(times.from_seconds(end)) if dated else f"{end:,.10g}" for end in (first, last))
+        return " to ".join(dict.fromkeys(ends))
+
+    def day(self, time: str) -> str:
+        return times.day(moment) if (moment := times.read_moment(time)) else time
+
+    def baseline_title(self, name: str) -> str:
+        words = self.baseline(name)
+        return words[0].upper() + words[1:]
+
+    def baseline(self, name: str) -> str:
+        if name == "seasonal" and self._scope.season:
+            return f"repeating the last {self.duration(self._scope.season)}"
+        return BASELINES.get(name) or f"the challenger {self.text(name, 20)}"
+
+    def duration(self, steps: int, until: int | None = None) -> str:
+        return times.duration(self._step, steps, until)
+
+    def key(self, layer: Layer, index: int) -> str:
+        return f"{self.duration(layer.key_lags[index])} back" if layer.key_lags else f"position {index + 1}"
+
+    def lags(self) -> Scale:
+        """The axis of the past, oldest step first."""
+        return self._times(np.arange(self._scope.lookback, 0, -1), "back")
+
+    def steps(self) -> Scale:
+        return self._times(np.arange(1, self._scope.horizon + 1), "ahead")
+
+    def keys(self, layer: Layer) -> Scale:
+        return self._positions(layer, layer.key_axis, layer.keys)
+
+    def rows(self, layer: Layer) -> Scale:
+        return self._positions(layer, layer.row_axis, layer.rows)
+
+    def _times(self, steps: Array, direction: str) -> Scale:
+        count, period = times.time_unit(self._step, int(steps.max()))
+        return steps * count, f"{period.capitalize()}s {direction}"
+
+    def _positions(self, layer: Layer, axis: Axis, count: int) -> Scale:
+        if axis == "lags":
+            return self._times(np.array(layer.key_lags), "back")
+        return np.arange(1, count + 1), POSITION_TITLES[axis]

@@ -1,0 +1,88 @@
+"""Every interval and p-value over blocks of windows.
+
+Neighbouring windows share their data, so only whole blocks of them count as independent. Each statistic here is a
+ratio of two sums over blocks, such as total error over the number of forecasts. Its standard error comes from leaving
+out one block at a time, and is read against Student's t.
+"""
+
+import numpy as np
+from scipy import special
+
+from reportgen.records import Array
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.summaries import group_totals
+
+MIN_BLOCKS = 7.5  # eight, allowing for unequal sizes
+MAX_BLOCKS = 500  # more would add nothing
+MIN_WINDOWS = 30
+
+
+def effective_blocks(sizes: Array) -> Array:
+    """The number of equal blocks that would carry as much information as those of the last axis (Kish)."""
+    return np.square(sizes.sum(axis=-1, dtype="f8")) / np.square(sizes, dtype="f8").sum(axis=-1)
+
+
+def renumbered(blocks: Array, most: int) -> Array:
+    """The same blocks, numbered from 0, with neighbours merged if there are too many."""
+    ranks = np.unique(blocks, return_inverse=True)[1]
+    count = ranks.max() + 1
+    return ranks * min(count, most) // count
+
+
+def ratio(top: Array, bottom: Array) -> tuple[Array, Array]:
+    """Sum over sum along the last axis, and each block's influence: how much leaving it out would change that."""
+    total = bottom.sum(axis=-1, keepdims=True)
+    value = top.sum(axis=-1, keepdims=True) / total
+    return value[..., 0], (top - value * bottom) / np.maximum(total - bottom, 1e-9 * total)
+
+
+def upper_tail(excess: Array, influence: Array, blocks: Array) -> Array:
+    """The one-sided p-value of so large an excess. The norm of the influences is its standard error."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return special.stdtr(blocks - 1, -np.nan_to_num(excess / np.linalg.norm(influence, axis=-1)))
+
+
+def _mean(totals: Array, sizes: Array) -> tuple[Array, Array]:
+    """A ratio with Tukey's factor, which makes this the t-test on block means where the blocks are equal.
+
+    The search for weak slices goes without the factor: a slice's few, unequal blocks need the wider error.
+    """
+    value, influence = ratio(totals, sizes)
+    return value, influence * np.sqrt(1 - 1 / np.count_nonzero(sizes))
+
+
+def interval(totals: Array, sizes: Array) -> Estimate:
+    """The mean, given each block's total and size, with its 95% interval."""
+    value, influence = _mean(totals, sizes)
+    half = special.stdtrit(max(effective_blocks(sizes) - 1, 1), 0.975) * np.linalg.norm(influence)
+    return Estimate(float(value), float(value - half), float(value + half))
+
+
+class Blocks:
+    """The blocks of some windows. `values` have a row for each of those windows, and NaN for a gap."""
+
+    def __init__(self, blocks: Array) -> None:
+        self._codes = renumbered(blocks, MAX_BLOCKS)
+        self.count = int(self._codes.max()) + 1
+        self.enough = self._enough(np.bincount(self._codes))
+
+    def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
+        totals, sizes = group_totals(self._codes, values)
+        if not self._enough(sizes):
+            return Estimate(float(totals.sum() / sizes.sum()))
+        estimate = interval(totals, sizes)
+        low, high = np.clip(estimate.bounds(), floor, ceiling).tolist()
+        return Estimate(estimate.value, min(low, estimate.value), max(high, estimate.value))
+
+    def p_value(self, values: Array, expected: float) -> float:
+        """Two-sided, for a mean as far from `expected`. NaN if there are too few blocks."""
+        totals, sizes = group_totals(self._codes, values)
+        if not self._enough(sizes):
+            return np.nan
+        value, influence = _mean(totals, sizes)
+        return float(2 * upper_tail(np.abs(value - expected), influence, effective_blocks(sizes)))
+
+    def _enough(self, sizes: Array) -> bool:
+        if min(len(self._codes), sizes.sum()) < MIN_WINDOWS:
+            return False
+        return bool(effective_blocks(sizes) >= MIN_BLOCKS - 1)  # a sample of the windows fills blocks less evenly

@@ -1,1 +1,0 @@
-"""Means and intervals over any subset of the windows."""

@@ -1,1 +1,0 @@
-"""From a table to forecast windows. The audit engine knows nothing of this package."""
