@@ -43,7 +43,9 @@ def deliver(
         if path and files.real_path(path) in map(files.real_path, outputs):
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
     blame = blamed_on(" or ".join(map(str, stored))) if stored else nullcontext()
-    with drawing_worker() as draw, progress_bars() as progress, blame:
+    has_figures = is_audit and (figures or any(path.suffix.lower() in formats.DRAWN for path in outputs))
+    worker = drawing_worker() if has_figures else nullcontext()
+    with worker as draw, progress_bars() as progress, blame:
         document = make(progress)
         progress("Writing", 0)
         contents = formats.encode_files(document, outputs, figures, draw)

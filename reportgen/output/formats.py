@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 FORMATS = (".html", ".pdf", ".json", ".zip", ".eml")
 COMPARISON_FORMATS = FORMATS[:3]
 PRINTED = (".pdf", ".eml")
+DRAWN = (".html", *PRINTED)
 
 Pictures = dict[str, "Picture"]
 Draw = Callable[[Results, list[str]], Pictures]
