@@ -36,11 +36,6 @@ class Covariates:
         return {name: (stream, n) for stream, names in self.windows.names.items() for n, name in enumerate(names)}
 
     @property
-    def cells(self) -> int:
-        """The number of input values in one window."""
-        return sum(values[0].size for values in self.windows.inputs.values())
-
-    @property
     def lag_feature(self) -> str | None:
         """The feature that holds the target's history."""
         return self.windows.names["dynamic"][self.lags.column] if self.lags else None

@@ -52,6 +52,11 @@ class Windows:
         return int(self.inputs["dynamic"].shape[1])
 
     @property
+    def cells(self) -> int:
+        """The number of input values in one window."""
+        return sum(values[0].size for values in self.inputs.values())
+
+    @property
     def scaled_by_window(self) -> bool:
         return self.target_offset is not None or self.target_scale is not None
 

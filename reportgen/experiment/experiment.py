@@ -50,7 +50,7 @@ class Experiment:
         return generator(self.settings.seed, purpose)
 
     def chunks(self, count: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
-        return batch_places(count, int(np.clip(cells // self.covariates.cells, 8, 512)))
+        return batch_places(count, int(np.clip(cells // self.covariates.windows.cells, 8, 512)))
 
     def batch(self, rows: Rows, inputs: Inputs | None = None) -> Batch:
         return batch_of(self.backtest, rows, inputs)

@@ -75,8 +75,7 @@ def function_adapter(function: Any, windows: Windows, config: Config, settings: 
     model = describe_plainly("function", *_names(function), spec)
     small = ModelAdapter(model, spec.layout, partial(forecast_in_batches, forecast, count), batch=count)
     checked = parity.require_deterministic(small)
-    cells = sum(values[0].size for values in windows.inputs.values())
-    batch = int(np.clip(BATCH_CELLS // cells, SMALLEST_BATCH, LARGEST_BATCH))
+    batch = int(np.clip(BATCH_CELLS // windows.cells, SMALLEST_BATCH, LARGEST_BATCH))
     return replace(checked, forecast=partial(forecast_in_batches, forecast, batch), batch=batch)
 
 

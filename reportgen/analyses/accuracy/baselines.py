@@ -41,7 +41,7 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
     target = source.covariates.target if source.covariates else source.actual
     if target is None or min(len(known) for known, _ in folds) < MIN_FITTED:
         return {}
-    cells = test.covariates.cells if test.covariates else 1
+    cells = test.covariates.windows.cells if test.covariates else 1
     affordable = max(MAX_OPERATIONS // cells**2, int((MAX_OPERATIONS / cells) ** 0.5))
     trees = Trees(test, len(folds), generator(seed, "trees"))
     forecasts: dict[str, Array] = {}

@@ -39,7 +39,7 @@ def find_suspects(backtest: Backtest, covariates: Covariates) -> tuple[Suspect, 
     order, series = backtest.timeline.order, backtest.series
     if covariates.target is None or len(order) < FEWEST_WINDOWS:
         return ()
-    wanted = int(np.clip(MOST_CELLS // covariates.cells, 256, MOST_WINDOWS))
+    wanted = int(np.clip(MOST_CELLS // covariates.windows.cells, 256, MOST_WINDOWS))
     searches = [_Search(backtest, covariates, order, wanted)]
     # Series that were scaled one by one each have their own way from an input to the target.
     if series.several and series.sizes.max() >= FEWEST_WINDOWS:

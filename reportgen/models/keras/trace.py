@@ -35,7 +35,6 @@ NESTING = {"While", "StatelessWhile", "If", "StatelessIf", "PartitionedCall", "S
 def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows) -> int:
     """The largest power of two whose gradient fits in about BATCH_BYTES."""
     width = np.median([weight.shape[-1] for weight in model.weights if len(weight.shape) > 1] or [1])
-    cells = sum(values[0].size for values in windows.inputs.values())
     horizon = (windows.inputs["future"] if windows.target is None else windows.target).shape[1] or 1
     longest = max(windows.lookback, horizon)
     scores = 0
@@ -45,7 +44,7 @@ def choose_batch(model: Any, layers: Mapping[str, Any], windows: Windows) -> int
             depth = getattr(layer, "num_heads", None) or getattr(layer, "num_query_heads", width)
             _check_size(layer)
             scores += depth * longest * (longest if locate(path, layers).role in ("encoder", "other") else horizon)
-    window_bytes = 4 * (TENSORS_PER_CELL * cells * width + 6 * scores)
+    window_bytes = 4 * (TENSORS_PER_CELL * windows.cells * width + 6 * scores)
     fitting = BATCH_BYTES / window_bytes
     # A long LSTM spends its time stepping, whatever the batch, so small batches may take more memory.
     return int(2 ** np.floor(np.log2(np.clip(max(fitting, min(4 * fitting, EFFICIENT_BATCH)), 2, LARGEST_BATCH))))
