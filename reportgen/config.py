@@ -1,13 +1,11 @@
 """What the user declared and chose. Stored with the results, so that a verdict never depends on later defaults."""
 
 from dataclasses import field
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from reportgen.records import Array, Tier, record
-
-Values = TypeVar("Values", float, Array)
 
 SEVERAL = 5  # windows, among which a single one is hidden
 
@@ -33,10 +31,10 @@ class Units:
     def logged(self) -> bool:
         return self.transform in ("log", "log1p")
 
-    def real(self, values: Values) -> Values:
+    def real[Values: (float, Array)](self, values: Values) -> Values:
         return self.untransformed(self.offset + self.scale * values)
 
-    def untransformed(self, values: Values) -> Values:
+    def untransformed[Values: (float, Array)](self, values: Values) -> Values:
         if not self.logged:
             return values
         return np.exp(values) if self.transform == "log" else np.expm1(values)

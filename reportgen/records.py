@@ -1,7 +1,7 @@
 """The types that every package shares."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeVar, dataclass_transform
+from typing import Annotated, Literal, dataclass_transform
 
 import numpy as np
 
@@ -17,10 +17,8 @@ ByStep = Annotated[Array, "horizon"]
 STREAMS: tuple[Stream, ...] = ("static", "dynamic", "future")
 TIERS: tuple[Tier, ...] = ("high", "moderate", "low")
 
-T = TypeVar("T")
-
 
 @dataclass_transform(frozen_default=True, eq_default=False)
-def record(cls: type[T]) -> type[T]:
+def record[T](cls: type[T]) -> type[T]:
     """A frozen dataclass without `==`, which arrays cannot answer with one boolean."""
     return dataclass(frozen=True, eq=False)(cls)

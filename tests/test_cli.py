@@ -220,8 +220,7 @@ def test_verbose_lets_libraries_speak(options):
 @pytest.mark.parametrize(("fault", "processes"), [("pass", 2), ("os._exit(1)", 1), ("raise ValueError", 1)])
 def test_the_worker_shares_the_drawing_and_may_fail(fault, processes):
     code = f"""
-import multiprocessing, os
-multiprocessing.set_start_method("fork")
+import os
 from reportgen.cli.worker import drawing_worker
 from reportgen.figures import gallery
 first = os.getpid()

@@ -10,7 +10,6 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 @pytest.mark.parametrize(
     ("system", "machine", "python", "has_wheel"),
     [
-        ("linux", "x86_64", "3.11", True),
         ("linux", "x86_64", "3.14", True),
         ("linux", "aarch64", "3.14", True),
         ("darwin", "arm64", "3.14", True),
@@ -19,10 +18,10 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
         ("linux", "aarch64", "3.15", False),
         ("darwin", "arm64", "3.15", False),
         ("win32", "AMD64", "3.15", False),
-        ("darwin", "x86_64", "3.11", False),
-        ("win32", "ARM64", "3.12", False),
-        ("linux", "ppc64le", "3.12", False),
-        ("freebsd14", "amd64", "3.12", False),
+        ("darwin", "x86_64", "3.14", False),
+        ("win32", "ARM64", "3.14", False),
+        ("linux", "ppc64le", "3.14", False),
+        ("freebsd14", "amd64", "3.14", False),
     ],
 )
 def test_tensorflow_is_required_only_where_it_has_a_wheel(system, machine, python, has_wheel):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @record
 class Requirement:
     reason: str  # the code under which an analysis that lacks it is absent
-    holds: Callable[["Audit"], object]
+    holds: Callable[[Audit], object]
 
 
 MODEL = Requirement("no-model", lambda audit: audit.model)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from reportgen.experiment.experiment import Experiment
     from reportgen.models.opening import Opened
 
-T = TypeVar("T")
 Opener = Callable[[], AbstractContextManager["Opened"]]
 
 
@@ -34,7 +33,7 @@ class Audit:
     sample: Sample
     config: Config
     settings: Settings
-    model: "Experiment | None" = None
+    model: Experiment | None = None
     training_log: History | None = None
     reruns: Mapping[str, Opener] = field(default_factory=dict)  # by what a message calls each
     gaps: dict[Capability, Gap] = field(default_factory=dict)
@@ -50,7 +49,7 @@ class Audit:
         return describe(self.sample)
 
     @property
-    def experiment(self) -> "Experiment":
+    def experiment(self) -> Experiment:
         """For an analysis that requires a model."""
         assert self.model
         return self.model
@@ -61,18 +60,18 @@ class Audit:
         assert self.backtest.covariates
         return self.backtest.covariates
 
-    def get(self, kind: type[T]) -> T | None:
+    def get[T](self, kind: type[T]) -> T | None:
         """Another analysis's result, computed now if need be. None if it is absent."""
         outcome = self.outcome(_analysis_of(kind))
         return outcome if isinstance(outcome, kind) else None
 
-    def need(self, kind: type[T]) -> T:
+    def need[T](self, kind: type[T]) -> T:
         """The result of an analysis that the caller requires."""
         result = self.get(kind)
         assert result is not None
         return result
 
-    def attempt(self, capability: Capability | None, offered: object, work: Callable[[], T]) -> T | None:
+    def attempt[T](self, capability: Capability | None, offered: object, work: Callable[[], T]) -> T | None:
         """None if the model does not offer the work, or its code raises. That is noted under the capability, if any."""
         gap = Gap("missing")
         if offered:
@@ -116,7 +115,7 @@ def _analysis_of(kind: type[Any]) -> Analysis:
     return next(analysis for analysis in ANALYSES.values() if analysis.result is kind)
 
 
-def shared(measure: Callable[[Audit], T]) -> Callable[[Audit], T]:
+def shared[T](measure: Callable[[Audit], T]) -> Callable[[Audit], T]:
     """For a measurement that several analyses draw on: it is made once in an audit."""
 
     @wraps(measure)

@@ -24,7 +24,7 @@ def blamed_on(source: object) -> Iterator[None]:
     """For any work on results that were read: the code trusts its results, so wrong ones can raise nearly anything."""
     try:
         yield
-    except (InputError, MemoryError, OSError):
+    except InputError, MemoryError, OSError:
         raise
     except Exception as error:
         raise InputError(

@@ -54,7 +54,7 @@ class Backtest:
     lookback: int = 0
     gap: int | None = 0  # steps left out after the cutoff; None if some are, but it is unknown how many
     covariates: Covariates | None = None
-    training: "Backtest | None" = None  # the windows that the model learned from
+    training: Backtest | None = None  # the windows that the model learned from
 
     def __len__(self) -> int:
         return len(self.timeline.order)

@@ -27,7 +27,7 @@ class Sample:
         return len(self.rows)
 
     @cached_property
-    def spreads(self) -> "Spreads":
+    def spreads(self) -> Spreads:
         return Spreads(self, self.backtest.forecast.point)
 
 

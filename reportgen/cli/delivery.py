@@ -40,7 +40,7 @@ def deliver(
     outputs = outputs or _default_outputs(run.path if run else Path())
     formats.check_outputs(outputs, folder, extensions)
     for path in (*inputs, *stored):
-        if path and files.real_path(path) in map(files.real_path, outputs):
+        if path and path.resolve() in map(Path.resolve, outputs):
             raise InputError(f"{path} is both an input and an output. Choose another name for the output.")
     blame = blamed_on(" or ".join(map(str, stored))) if stored else nullcontext()
     has_figures = is_audit and (figures or any(path.suffix.lower() in formats.DRAWN for path in outputs))

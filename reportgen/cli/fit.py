@@ -49,7 +49,7 @@ def fit(
     training = Training(steps, seed, runs, dict(map(_assignment, overrides or ())))
     folder = RunFolder(out, overwrite=overwrite)
 
-    def make(progress: Progress) -> "Results":
+    def make(progress: Progress) -> Results:
         run = make_run(table, options, training, explain, progress)
         folder.hold(run.files)
         return audit_run(run, progress)
@@ -63,5 +63,5 @@ def _assignment(text: str) -> tuple[str, Any]:
         raise InputError(f"--set {text} has no value. Write it like --set num_heads=4.")
     try:
         return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value  # a bare word

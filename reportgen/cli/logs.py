@@ -32,7 +32,7 @@ def tracebacks_shown() -> Iterator[None]:
     LOG.propagate = False  # TensorFlow may give the root logger a handler, which would print each twice
     try:
         yield
-    except (InputError, MemoryError, OSError):
+    except InputError, MemoryError, OSError:
         LOG.debug("The command stopped here:", exc_info=True)
         raise
     finally:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from reportgen.output.files import real_path
 from reportgen.output.formats import FORMATS
 from reportgen.workflows.run_files import RUN_FILES, earlier_run
 
@@ -22,6 +21,6 @@ class RunFolder:
         """List the files that may be an earlier run's reports. They may also be the user's own, so they stay."""
         if not self.earlier_files:
             return []
-        written = set(map(real_path, (*self.files, *outputs)))
-        others = (file for file in self.path.iterdir() if real_path(file) not in written)
+        written = set(map(Path.resolve, (*self.files, *outputs)))
+        others = (file for file in self.path.iterdir() if file.resolve() not in written)
         return sorted(file.name for file in others if file.suffix.lower() in FORMATS)

@@ -15,7 +15,8 @@ from reportgen.results import Results
 def drawing_worker() -> Iterator[Draw]:
     """Whatever the worker fails at is drawn again in this process, where the error can be told."""
     ours, theirs = multiprocessing.Pipe()
-    worker = multiprocessing.Process(target=_serve, args=(theirs, ours), daemon=True)
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")  # forking is the quicker
+    worker = context.Process(target=_serve, args=(theirs, ours), daemon=True)  # type: ignore[attr-defined]
     # A program that calls the command may have frameworks and threads of its own, which a fork would copy.
     if not {"tensorflow", "torch"} & sys.modules.keys() and threading.active_count() == 1:
         with suppress(OSError):  # such as a limit on processes
@@ -30,7 +31,7 @@ def drawing_worker() -> Iterator[Draw]:
         drawn = gallery.draw(results, names[1::2])
         try:
             return drawn | ours.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return drawn | gallery.draw(results, names[::2])
 
     try:

@@ -48,7 +48,7 @@ class Frequency:
     unit: str  # a key of UNITS
 
     @classmethod
-    def parse(cls, text: str) -> "Frequency":
+    def parse(cls, text: str) -> Frequency:
         if found := re.fullmatch(r"([1-9]\d{0,5})?\s*([a-z]+)", text.strip().lower()):
             count, word = int(found[1] or 1), found[2]
             singular = word.removesuffix("s") if len(word) > 2 else word
@@ -58,7 +58,7 @@ class Frequency:
         raise InputError(f"step is {text!r}. Write a count and one of {listed(UNITS, 7)}, such as '15min' or '1h'.")
 
     @classmethod
-    def from_seconds(cls, seconds: int) -> "Frequency":
+    def from_seconds(cls, seconds: int) -> Frequency:
         """In the largest unit that divides them."""
         code = next(code for code, unit in reversed(UNITS.items()) if seconds % unit.seconds == 0)
         return cls(seconds // UNITS[code].seconds, code)
@@ -75,7 +75,7 @@ class Frequency:
     def by_months(self) -> bool:
         return self.unit in CALENDAR_UNITS
 
-    def offset(self, steps: int) -> "pd.DateOffset":
+    def offset(self, steps: int) -> pd.DateOffset:
         import pandas as pd  # slow to import
 
         seconds = steps * self.seconds

@@ -69,7 +69,7 @@ def refusing(problem: str, remedy: str, *errors: type[Exception]) -> Iterator[No
     """Turn those errors of a library into an InputError that quotes them."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except errors as error:
         raise InputError(f"{problem} ({brief(error)}). {remedy}") from error

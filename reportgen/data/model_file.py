@@ -21,7 +21,7 @@ CONFIG, WEIGHTS = "config.json", "model.weights.h5"
 PASS_LIVE = (
     "Load the model in your own code, and pass it to reportgen.audit(model, data) or name it as package.module:name."
 )
-INSTALL_TORCH = "PyTorch is not installed. Run: pip install 'torch>=2.6'"
+INSTALL_TORCH = "PyTorch is not installed. Run: pip install 'torch>=2.9'"
 PICKLES = (".pt", ".pth", ".ckpt", ".pkl", ".pickle", ".joblib", ".bin", ".pt2")
 CONTENT_ERRORS = (KeyError, ValueError, TypeError)
 NOT_WEIGHTS = {"optimizer", "metrics", "_metrics"}

@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 import sys
+from annotationlib import Format
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -55,12 +56,18 @@ def _provided(module_name: str, name: str) -> Any:
         sys.path.remove(here)
 
 
+def read_signature(function: Any) -> inspect.Signature | None:
+    """Annotations are left as text, since they may name what only a type checker imports."""
+    try:
+        return inspect.signature(function, annotation_format=Format.STRING)
+    except TypeError, ValueError:  # compiled code may declare none
+        return None
+
+
 def _needs_nothing(found: Any) -> bool:
     """Tell whether it is a function to call without arguments. One with a stream among its parameters is a model."""
     if not inspect.isroutine(found):
         return False
-    try:
-        parameters = inspect.signature(found).parameters
-    except ValueError:  # compiled code may declare none
+    if (signature := read_signature(found)) is None:
         return False
-    return all(p.default is not p.empty and name not in STREAMS for name, p in parameters.items())
+    return all(p.default is not p.empty and name not in STREAMS for name, p in signature.parameters.items())

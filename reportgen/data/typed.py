@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import cattrs
 from cattrs.cols import list_structure_factory
@@ -13,7 +13,6 @@ from cattrs.gen import make_dict_structure_fn
 
 from reportgen.errors import InputError, brief, listed, suggest
 
-T = TypeVar("T")
 Hook = Callable[[Any, Any], Any]
 
 KEY, PREFIX = "\0key", "\0prefix"  # in a message, these stand for the path, which only cattrs knows
@@ -25,7 +24,7 @@ SCALARS: dict[type, tuple[type, str]] = {
 }
 
 
-def structure(
+def structure[T](
     value: Any, kind: type[T], hooks: Mapping[type, Hook] | None = None, unknown: set[str] | None = None
 ) -> T:
     """The error names the first key that is wrong. An unknown key is wrong too, unless `unknown` is to collect it."""
@@ -108,7 +107,7 @@ def _fields(convert: Hook, unknown: set[str] | None) -> Hook:
     return _table(checked)
 
 
-def tidy_keys(table: Mapping[str, T], known: list[str], prefix: str) -> dict[str, T]:
+def tidy_keys[T](table: Mapping[str, T], known: list[str], prefix: str) -> dict[str, T]:
     """Keys match whatever their case, and with - for _."""
     tidy = {}
     for written, item in table.items():

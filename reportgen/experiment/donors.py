@@ -16,7 +16,7 @@ class Permutation:
     donors: Array  # the window that lends it values, among all
     donor_places: Array  # the audited window that counts for the donor in an interval: itself, or the nearest
 
-    def take(self, trials: Rows) -> "Permutation":
+    def take(self, trials: Rows) -> Permutation:
         return Permutation(self.places[trials], self.donors[trials], self.donor_places[trials])
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from reportgen.stats.sampling import batch_places, generator
 
 CHUNK_CELLS = 2**21  # input values handled at a time, which keeps memory flat
 MIN_PAIRS = 512
-
-T = TypeVar("T")
 
 
 def batch_of(backtest: Backtest, rows: Rows, inputs: Inputs | None = None) -> Batch:
@@ -65,7 +62,7 @@ class Experiment:
         slope = self.scale.slope(forecast, rows).astype("f4")
         return self.scale.real(forecast, rows), {stream: (slope * values.T).T for stream, values in gradients.items()}
 
-    def capture(self, rows: Array, reduce: Callable[[Captured, slice], T]) -> Iterator[T]:
+    def capture[T](self, rows: Array, reduce: Callable[[Captured, slice], T]) -> Iterator[T]:
         """The model's inner tensors are large, so each batch of them is reduced, with its place among `rows`."""
         capture = self.model.capture
         assert capture

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +15,12 @@ from reportgen.records import Array, Inputs, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate
 
-T = TypeVar("T")
 Changed = Iterator[tuple[int, Array]]
-Reduce = Callable[[slice, Callable[[], Array], Changed], T]
+type Reduce[T] = Callable[[slice, Callable[[], Array], Changed], T]
 """Takes a batch's place among the trials, a way to get its unchanged outputs, and its outputs under each change."""
 
 
-def intervene(
+def intervene[T](
     experiment: Experiment, rows: Array, changes: Sequence[Any], reduce: Reduce[T], donors: Array | None = None
 ) -> Iterator[T]:
     """Forecast those windows under each change, a batch at a time. The changes are all edits, or all ablations."""

@@ -18,10 +18,10 @@ class Batch(dict[Stream, Array]):
         self.series = series  # (windows,) names
         self.cutoffs = cutoffs  # (windows,) the time of the last known step
 
-    def with_inputs(self, changed: Inputs) -> "Batch":
+    def with_inputs(self, changed: Inputs) -> Batch:
         return Batch(self | changed, self.series, self.cutoffs)
 
-    def take(self, rows: Rows) -> "Batch":
+    def take(self, rows: Rows) -> Batch:
         series, cutoffs = (None if own is None else own[rows] for own in (self.series, self.cutoffs))
         return Batch({stream: values[rows] for stream, values in self.items()}, series, cutoffs)
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.config import Config, Settings
+from reportgen.data.model_source import read_signature
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError
 from reportgen.models.adapter import ModelAdapter
 from reportgen.models.output_spec import leaf_at, read_output_spec, read_outputs
-from reportgen.models.parameters import match_parameters, read_signature
+from reportgen.models.parameters import match_parameters
 from reportgen.models.parity import ParityCheck, compared_windows
 from reportgen.models.plain import TAKE_ANY, describe_plainly, failures_explained, forecast_in_batches
 from reportgen.records import Array, Inputs
@@ -90,7 +91,7 @@ def _as_array(returned: Any) -> Array | None:
         return values
     try:
         return values.astype("f8") if values.dtype.kind in "OV" else None  # nullable columns, and JAX's short floats
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -35,13 +35,6 @@ class Parameters:
         return ", ".join(f"{stream} ({shape})" for stream, shape in shapes.items())
 
 
-def read_signature(function: Any) -> inspect.Signature | None:
-    try:
-        return inspect.signature(function)
-    except (TypeError, ValueError):  # compiled code may declare none
-        return None
-
-
 def declared_arguments(signature: inspect.Signature) -> list[Argument]:
     """The parameters that may be meant for a stream."""
     return [

@@ -33,7 +33,7 @@ def trial_batch(windows: Windows, rows: Array) -> Batch:
 
 def varied_rows(windows: Windows, count: int) -> Array:
     """The windows likeliest to take another path through a model, such as padded ones, then some from all over."""
-    unusual: list[int] = []
+    unusual: list[np.integer] = []
     for stream in ("dynamic", "future", "static"):
         if (values := windows.inputs[stream]).size:
             flat = values.reshape(len(values), -1)

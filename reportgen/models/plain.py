@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +14,10 @@ from reportgen.models.output_spec import OutputSpec
 from reportgen.records import STREAMS, Array, Inputs, Rows
 from reportgen.stats.sampling import batch_places
 
-K = TypeVar("K")
-R = TypeVar("R")
-
 TAKE_ANY = "It must take any number of windows, with inputs mixed between them."
 
 
-def _in_batches(work: Callable[[Batch, Rows], R], size: int, inputs: Batch, mapper: Any) -> Iterator[tuple[slice, R]]:
+def _by_batch[R](work: Callable[[Batch, Rows], R], size: int, inputs: Batch, mapper: Any) -> Iterator[tuple[slice, R]]:
     """Yield each batch's place and result. A lone window is given twice, or `squeeze()` would drop its axis."""
 
     def run(place: slice) -> tuple[slice, R]:
@@ -40,7 +37,7 @@ def forecast_in_batches(forecast: Callable[[Batch], Array], size: int, inputs: B
             )
         return found.astype("f4")  # a copy: the model may fill one buffer again
 
-    return np.concatenate([found[: at.stop - at.start] for at, found in _in_batches(checked, size, inputs, mapper)])
+    return np.concatenate([found[: at.stop - at.start] for at, found in _by_batch(checked, size, inputs, mapper)])
 
 
 def gradient_in_batches(
@@ -48,7 +45,7 @@ def gradient_in_batches(
 ) -> tuple[Array, Inputs]:
     forecasts = np.empty(len(steps), "f4")
     gradients: Inputs = {}
-    for place, (found, slopes) in _in_batches(lambda batch, rows: gradient(batch, steps[rows]), size, inputs, mapper):
+    for place, (found, slopes) in _by_batch(lambda batch, rows: gradient(batch, steps[rows]), size, inputs, mapper):
         forecasts[place] = found[: place.stop - place.start]
         for stream, slope in slopes.items():
             if stream not in gradients:
@@ -57,7 +54,7 @@ def gradient_in_batches(
     return forecasts, {stream: gradients[stream] for stream in STREAMS if stream in gradients}
 
 
-def random_weights(weights: Mapping[K, Array], seed: int | None) -> Iterator[tuple[K, Array]]:
+def random_weights[K](weights: Mapping[K, Array], seed: int | None) -> Iterator[tuple[K, Array]]:
     """Yield noise of the same size as each tensor or, with no seed, zeros."""
     rng = np.random.default_rng(seed)
     for key, values in weights.items():
@@ -72,7 +69,7 @@ def failures_explained(windows: str, remedy: str) -> Iterator[None]:
     """Turn whatever a model's own code raises into a short InputError."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         LOG.debug("Calling the model failed", exc_info=True)

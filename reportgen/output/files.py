@@ -1,7 +1,6 @@
 """Writing files so that a failure leaves every earlier one as it was, and nothing half-written."""
 
 import errno
-import os
 import secrets
 import stat
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,11 +30,6 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be written: {error.strerror}. {remedy}") from error
 
 
-def real_path(path: Path) -> Path:
-    """Follow links. Path.resolve raises on a loop, but only before Python 3.13."""
-    return Path(os.path.realpath(path))
-
-
 def _beside(path: Path) -> Path:
     return path.with_name(f".reportgen-{secrets.token_hex(6)}.tmp")
 
@@ -49,8 +43,8 @@ def check_writable(path: Path, new_folder: Path | None = None) -> None:
                 raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}. Give a file name.")
             if not mode & stat.S_IWUSR:
                 raise InputError(f"{path} is read-only. Make it writable, or choose another name.")
-        place = real_path(path)
-        if new_folder and real_path(new_folder) == place.parent:
+        place = path.resolve()
+        if new_folder and new_folder.resolve() == place.parent:
             place = next(folder for folder in place.parents if folder.exists()) / place.name
         trial = _beside(place)
         trial.touch(exist_ok=False)
@@ -59,7 +53,7 @@ def check_writable(path: Path, new_folder: Path | None = None) -> None:
 
 def write_files(contents: Mapping[Path, bytes], new_folder: Path | None = None, outdated: Iterable[Path] = ()) -> None:
     """Write all of `contents` and remove what is `outdated`, or change nothing."""
-    by_place = {real_path(path): path for path in contents}
+    by_place = {path.resolve(): path for path in contents}
     staged = {place: _beside(place) for place in by_place}
     made = [folder for folder in (new_folder, *new_folder.parents) if not folder.exists()] if new_folder else []
     try:
@@ -70,7 +64,7 @@ def write_files(contents: Mapping[Path, bytes], new_folder: Path | None = None, 
                 mode = place.stat().st_mode & 0o777 if place.exists() else 0o666
                 staged[place].touch(mode, exist_ok=False)
                 staged[place].write_bytes(contents[path])
-        _swap_in(staged, [path for path in outdated if real_path(path) not in staged])
+        _swap_in(staged, [path for path in outdated if path.resolve() not in staged])
     finally:
         _remove(staged.values())
         for folder in made:

@@ -111,7 +111,7 @@ def _render(template: str, document: Results | Comparison, **more: Any) -> str:
     return printable(re.sub(r"\s*\n\s*(<?)", lambda found: "\n<" if found[1] else " ", page).lstrip())
 
 
-def _page(document: Results | Comparison, figures: Mapping[str, "Picture"], screen: bool) -> str:
+def _page(document: Results | Comparison, figures: Mapping[str, Picture], screen: bool) -> str:
     template = "report.html" if isinstance(document, Results) else "comparison.html"
     paper = (document if isinstance(document, Results) else document.after).config.paper
     return _render(template, document, figures=figures, screen=screen, paper=paper)
@@ -123,19 +123,19 @@ def _with_fonts(page: str, fonts: Mapping[int, bytes], kind: str) -> str:
     return page.replace("<style>", f"<style>{faces}", 1)
 
 
-def screen_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
+def screen_page(document: Results | Comparison, figures: Mapping[str, Picture]) -> str:
     page = _page(document, figures, screen=True)
     characters = "".join(sorted(set(page)))
     return _with_fonts(page, {weight: _subset(path, characters) for weight, path in typeface.FACES.items()}, "woff")
 
 
-def print_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
+def print_page(document: Results | Comparison, figures: Mapping[str, Picture]) -> str:
     """WeasyPrint makes its own subsets."""
     page = typeface.drawable(_page(document, figures, screen=False))
     return _with_fonts(page, {weight: path.read_bytes() for weight, path in typeface.FACES.items()}, "ttf")
 
 
-def front_page(document: Results | Comparison, figures: Mapping[str, "Picture"]) -> str:
+def front_page(document: Results | Comparison, figures: Mapping[str, Picture]) -> str:
     """Page 1, to show inside another page. Its links would lead nowhere."""
     return re.sub(r"</?a\b[^>]*>", "", _render("inline.html", document, figures=figures, screen=False))
 

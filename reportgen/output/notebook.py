@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 EFFECT = "permutation share mae_change tier between_series"
 
 
-def frames(results: Results) -> dict[str, "pd.DataFrame"]:
+def frames(results: Results) -> dict[str, "pd.DataFrame"]:  # noqa: UP037 (inspect.signature would look for pd)
     """Return an audit's numbers as pandas tables, under the names that its JSON has.
 
     Parameters

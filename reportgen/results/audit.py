@@ -1,7 +1,7 @@
 """One whole audit."""
 
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from reportgen.config import Config, Settings
 from reportgen.errors import InputError, suggest
@@ -11,8 +11,6 @@ from reportgen.records import record
 from reportgen.results.findings import Finding, Status, worst_status
 from reportgen.results.scope import Scope
 from reportgen.results.verdict import Conclusion, Verdict
-
-T = TypeVar("T")
 
 
 class Inline:
@@ -35,11 +33,11 @@ class Evidence:
     absent: dict[str, str]  # for each that does not, the reason's code
     gaps: dict[Capability, Gap]  # what could not be asked of the model
 
-    def get(self, kind: type[T]) -> T | None:
+    def get[T](self, kind: type[T]) -> T | None:
         """The result of that type, or None if its analysis is absent."""
         return next((result for result in self.analyses.values() if isinstance(result, kind)), None)
 
-    def need(self, kind: type[T]) -> T:
+    def need[T](self, kind: type[T]) -> T:
         if (result := self.get(kind)) is None:
             raise LookupError(f"the result {kind.__name__} is missing")
         return result

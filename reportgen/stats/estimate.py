@@ -22,7 +22,7 @@ class Estimate:
         low, high = self.bounds()
         return low <= value <= high
 
-    def times(self, factor: float) -> "Estimate":
+    def times(self, factor: float) -> Estimate:
         if self.low is None or self.high is None:
             return Estimate(self.value * factor)
         return Estimate(self.value * factor, self.low * factor, self.high * factor)

@@ -25,7 +25,7 @@ def effective_blocks(sizes: Array) -> Array:
 def renumbered(blocks: Array, most: int) -> Array:
     """The same blocks, numbered from 0, with neighbours merged if there are too many."""
     ranks = np.unique(blocks, return_inverse=True)[1]
-    count = ranks.max() + 1
+    count = int(ranks.max()) + 1
     return ranks * min(count, most) // count
 
 

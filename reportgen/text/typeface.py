@@ -21,7 +21,7 @@ UNUSABLE = ("Last Resort", "Emoji", "cm", "STIXNonUni", "STIXSize")  # placehold
 def _characters(path: str) -> frozenset[int]:
     try:
         return frozenset(ft2font.FT2Font(path).get_charmap())
-    except (OSError, RuntimeError):  # matplotlib's list outlives uninstalled fonts
+    except OSError, RuntimeError:  # matplotlib's list outlives uninstalled fonts
         return frozenset()
 
 

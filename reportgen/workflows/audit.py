@@ -154,7 +154,7 @@ def audit(
         return finish(Audit(experiment.sample, declared, settings, experiment, training_log, openers, gaps), provenance)
 
 
-def finish(audit: "Audit", provenance: Provenance) -> Results:
+def finish(audit: Audit, provenance: Provenance) -> Results:
     """Run every analysis that applies, with or without a model, and judge what they find."""
     audit.get(Reruns)  # first, so that a rerun which does not fit is refused before the long work
     outcomes = audit.run()

@@ -182,3 +182,11 @@ def test_without_pytorch_the_error_gives_the_install_command(folder, monkeypatch
     monkeypatch.delitem(sys.modules, "keras", raising=False)
     with pytest.raises(InputError, match=r"saved on the torch backend.*pip install 'torch"):
         choice.choose_backend(ModelFile(Path("model.keras"), {}, [], "3.16.0", "torch"))
+
+
+def test_annotations_may_name_what_is_not_imported():
+    def model(dynamic: Tensor) -> Tensor:  # noqa: F821
+        return dynamic[:, -1]
+
+    past = np.random.default_rng(0).normal(size=(40, 4, 1))
+    assert reportgen.audit(model, {"dynamic": past, "target": past[:, -1]}).analyses["accuracy"].mae.value == 0

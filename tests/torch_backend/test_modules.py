@@ -129,6 +129,8 @@ def test_random_weights_reach_recurrent_layers_and_pass_again():
 
 
 def traced(model):
+    if not hasattr(torch.jit, "trace"):
+        pytest.skip("this PyTorch has no TorchScript")
     with warnings.catch_warnings(action="ignore"):
         return torch.jit.trace(model.eval(), torch.tensor(PAST), check_trace=False)
 

@@ -42,7 +42,7 @@ class _Totals:
     naive: Array
     bias: Array
 
-    def rest(self) -> "_Totals":
+    def rest(self) -> _Totals:
         """The same, of all that lies outside each slice."""
         return _Totals(*(sums.sum(axis=0) - sums for sums in vars(self).values()))
 
@@ -107,7 +107,7 @@ def _short_blocks(backtest: Backtest, errors: Array) -> Array:
     timeline = backtest.timeline
     sharing = int(np.ceil(timeline.overlap * backtest.horizon / (backtest.lookback + backtest.horizon)))
     # A bad month or a decay lengthens the errors' memory itself, and must not hide behind it.
-    memory = min(error_memory(timeline, errors), np.bincount(timeline.series).max() // WANTED_BLOCKS)
+    memory = min(error_memory(timeline, errors), int(np.bincount(timeline.series).max()) // WANTED_BLOCKS)
     length = max(2 * sharing if sharing > 1 else 1, memory)
     blocks = timeline.blocks_by_period(length)
     if effective_blocks(np.bincount(blocks)) < 2 * FEWEST_BLOCKS:

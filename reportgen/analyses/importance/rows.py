@@ -1,7 +1,6 @@
 """What the views with one row a driver share: the same drivers, under the same names, in order of effect."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ MOST_BARS = 12
 MOST_MAP_ROWS = 10
 
 Scores = Mapping[str, Estimate | None]  # by feature and group
-T = TypeVar("T")
 
 
 class DriverRows:
@@ -26,7 +24,7 @@ class DriverRows:
         self.expected = [results.config.expected(name) for name in self.names]
         self.cut_short = len(ranked) > MOST_BARS
 
-    def of(self, values: Mapping[str, T]) -> list[T | None]:
+    def of[T](self, values: Mapping[str, T]) -> list[T | None]:
         return [values.get(name) for name in self.names]
 
 

@@ -39,7 +39,7 @@ class Setter(ABC):
         """From (..., settings, windows, horizon) to (..., points, windows, horizon)."""
         return forecasts
 
-    def coarse(self) -> "Setter":
+    def coarse(self) -> Setter:
         """The same, with only as many points as lines in a figure need."""
         return self
 

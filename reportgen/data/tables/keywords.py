@@ -5,7 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Collection
 from dataclasses import MISSING, Field, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from reportgen.data import limits
 from reportgen.data.config import known_zone
@@ -14,13 +14,11 @@ from reportgen.data.typed import structure
 from reportgen.data.values import one_or_several
 from reportgen.errors import InputError, suggest
 
-T = TypeVar("T")
-
 SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 TIME_WORDS = ("steps", "excel", "utc")
 
 
-def table_function(*, without: Collection[str] = ()) -> Callable[[Callable[..., T]], Callable[..., T]]:
+def table_function[T](*, without: Collection[str] = ()) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Give a function the table's options as keywords, which reach it as its keyword `options`, a `TableOptions`.
 
     Their descriptions replace the line `{options}` of its docstring.

@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from reportgen.data.text import decode
 from reportgen.errors import InputError, listed, suggest
 from reportgen.records import record
 
-TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+type TableSource = pd.DataFrame | str | os.PathLike[str]
 
 INDEX = "index"  # the column that an index without a name becomes
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")

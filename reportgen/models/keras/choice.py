@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from reportgen.data.model_file import INSTALL_TORCH, ModelFile
 from reportgen.errors import InputError
 
-REQUIREMENTS = {"tensorflow": "tensorflow>=2.20", "keras": "keras>=3.12", "base_attentive": "base-attentive>=2.2"}
+REQUIREMENTS = {"tensorflow": "tensorflow>=2.22", "keras": "keras>=3.12", "base_attentive": "base-attentive>=2.2"}
 
 
 def choose_backend(file: ModelFile) -> None:

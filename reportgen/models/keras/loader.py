@@ -136,7 +136,7 @@ def _repair(config: dict[str, Any]) -> Iterator[str]:
 
 def _with_config(source: Path, config: dict[str, Any], folder: Path) -> Path:
     with zipfile.ZipFile(source) as original, zipfile.ZipFile(folder / "model.keras", "w") as repaired:
-        repaired.writestr(CONFIG, json.dumps(config))
+        repaired.writestr(zipfile.ZipInfo(CONFIG), json.dumps(config))
         for name in set(original.namelist()) - {CONFIG}:
             with original.open(name) as member, repaired.open(name, "w") as target:
                 shutil.copyfileobj(member, target)

@@ -10,15 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.models.keras.runtime import tf
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
 LARGEST_CONSTANT = 2**16  # values
@@ -114,7 +111,7 @@ def session_options() -> Any:
     return options
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on every core, holding only a few results at a time."""
     with ThreadPoolExecutor(THREADS) as pool:
         pending: deque[Future[R]] = deque()

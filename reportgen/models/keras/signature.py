@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from typing import Any, Literal
 
 from reportgen.config import Config
+from reportgen.data.model_source import read_signature
 from reportgen.data.streams import Argument, Given, Shape, assign_streams, named_stream, needs_reshaping, window_shapes
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError
@@ -25,7 +26,7 @@ def read_arguments(model: Any, build_config: Mapping[str, Any]) -> Arguments | N
     recorded = recorded_arguments(model, build_config)
     if isinstance(model, keras.Sequential | keras.Function):
         return recorded
-    declared = declared_arguments(inspect.signature(model.call))
+    declared = declared_arguments(read_signature(model.call) or inspect.Signature())
     several_needed = sum(not argument.optional for argument in declared) > 1
     if len(declared) < 2 or (not several_needed and (not recorded or recorded[0] in ("list", "dict"))):
         return recorded

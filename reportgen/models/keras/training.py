@@ -6,6 +6,7 @@ the time. So `fit` trains a stand-in whose weights are packed in two vectors.
 
 import inspect
 import math
+import os
 import re
 import tempfile
 import warnings
@@ -14,6 +15,7 @@ from pathlib import Path
 from statistics import NormalDist
 from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -79,7 +81,8 @@ def train(recipe: Recipe, take: Callable[[Array], Batch], count: int, validation
 
 
 def saved_bytes(model: Any) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
+    # zipfile dates Keras's members by SOURCE_DATE_EPOCH, and fails on one from before 1980.
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, SOURCE_DATE_EPOCH=""):
         path = Path(folder, "model.keras")
         model.save(path)
         return path.read_bytes()
@@ -168,7 +171,7 @@ def _batches(take: Callable[[Array], Batch], count: int, recipe: Recipe) -> Any:
 
     def next_batch(_: Any) -> tuple[Inputs, Any, Any]:
         tensors = tf.numpy_function(lambda: load(next(shuffled)), [], [tf.float32] * len(shapes))
-        *streams, target, weights = map(tf.ensure_shape, tensors, shapes)
+        *streams, target, weights = map(tf.ensure_shape, tensors, shapes, strict=True)
         return dict(zip(STREAMS, streams, strict=True)), target, weights
 
     # Dataset.from_generator would be shorter, but it logs errors when it is collected before its end.

@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any
 
 from reportgen.config import Config, Settings
+from reportgen.data.model_source import read_signature
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError
 from reportgen.models.adapter import ModelAdapter
 from reportgen.models.description import Gap
 from reportgen.models.graph.architecture import Architecture
 from reportgen.models.output_spec import leaves, read_output_spec, read_outputs
-from reportgen.models.parameters import match_parameters, read_signature
+from reportgen.models.parameters import match_parameters
 from reportgen.models.parity import ParityCheck, compared_windows
 from reportgen.models.plain import describe_plainly, failures_explained
 from reportgen.models.torch.adapter import torch_adapter, trace_sample

@@ -55,8 +55,8 @@ FUSED = ("attention", "transformer", "masked_softmax")  # in the names of kernel
 class Op:
     name: str
     type: str
-    inputs: list["Node"] = field(default_factory=list)
-    outputs: list["Node"] = field(default_factory=list)
+    inputs: list[Node] = field(default_factory=list)
+    outputs: list[Node] = field(default_factory=list)
     axis: int = -1  # of a softmax
 
 
