@@ -1,0 +1,65 @@
+"""The forecasts that a finding speaks of, from its words."""
+
+import calendar
+import re
+
+import numpy as np
+
+from .jobs import Job
+from .mistakes import mentions
+
+NUMBER = r"([−-]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?)"
+
+
+def _range(text: str, name: str, values: np.ndarray) -> np.ndarray | None:
+    forms = {
+        rf"= {NUMBER}": lambda level: np.isclose(values, level, rtol=5e-3, atol=1e-4),
+        rf"{NUMBER}(?: \S+)? to {NUMBER}": lambda low, high: (values > low) & (values <= high),
+        rf"(?:above|over) {NUMBER}": lambda low: values > low,
+        rf"(?:up to|below|under) {NUMBER}": lambda high: values <= high,
+    }
+    for form, select in forms.items():
+        if found := re.search(rf"(?<!\w){re.escape(name)} {form}", text, re.IGNORECASE):
+            return select(*(float(number.replace("−", "-").replace(",", "")) for number in found.groups()))
+    return None
+
+
+def _inputs(job: Job) -> dict[str, np.ndarray]:
+    """Each input as a report gives it: a past one at its last step, and a future one at each forecast's step."""
+    test, (static, past, future) = job.test, job.test.streams
+    panel = test.panel
+    scaled = {name: past[:, -1:, column] for column, name in enumerate(panel.past)}
+    scaled |= {name: future[:, :, column] for column, name in enumerate(panel.future)}
+
+    def reported(name: str, values: np.ndarray) -> np.ndarray:
+        """A logarithm is not inverted, and what is scaled by series stays scaled."""
+        scale = panel.scales[name]
+        return values if panel.several and scale is panel.units else scale.offset[0] + scale.scale[0] * values
+
+    inputs = {name: reported(name, values) for name, values in scaled.items()}
+    return inputs | dict(zip(("size", "variation"), static.T[..., None], strict=False))
+
+
+def select(job: Job, text: str) -> np.ndarray | None:
+    """A (windows, horizon) mask of the series or slice that the text names, or None if it names none."""
+    test = job.test
+    panel, times = test.panel, test.panel.times
+
+    def find() -> np.ndarray | None:
+        if panel.several and (named := [name for name in panel.series if mentions(text, name)]):
+            return (panel.series[test.series] == max(named, key=len))[:, None]
+        for name, values in (_inputs(job) | {"forecasts": job.forecast}).items():
+            if (mask := _range(text, name, values)) is not None:
+                return mask
+        if found := re.search(r"\b(\d\d):00\b", text):
+            return (times.hour == int(found[1]))[test.ahead]
+        for names, values in ((calendar.day_name, times.day_name()), (calendar.month_name[1:], times.month_name())):
+            for name in names:
+                if mentions(text, name):
+                    return (values == name)[test.ahead]
+        if found := re.search(r"\bstep (\d+)\b", text, re.IGNORECASE):
+            return np.arange(panel.table.horizon) == int(found[1]) - 1
+        return None
+
+    mask = find()
+    return np.broadcast_to(mask, test.actual.shape) if mask is not None and mask.any() else None
