@@ -7,6 +7,8 @@ import numpy as np
 
 from reportgen.records import Array, Tier, record
 
+Statistic = Literal["mean", "median"]
+
 SEVERAL = 5  # windows, among which a single one is hidden
 
 
@@ -46,6 +48,7 @@ class Target(Units):
     past: str | None = None  # the dynamic feature that holds the target's history
     season: int | None = None  # steps in one season, for the seasonal naive baseline
     by_window: bool = False  # set from the data: each window has its own offset and scale
+    statistic: Statistic | None = None  # what the point forecast stands for
 
     @property
     def linear(self) -> bool:
@@ -79,6 +82,7 @@ class Config:
     names: Names = field(default_factory=Names)
     features: dict[str, Units] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # what the report calls an input; features.NAME.label
+    known_ahead: dict[str, bool] = field(default_factory=dict)  # from features.NAME.known_ahead
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
     expect: dict[str, Tier] = field(default_factory=dict)
     direction: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # of the forecast, as the input rises

@@ -4,11 +4,20 @@ import calendar
 import re
 
 import numpy as np
+import pandas as pd
 
 from .jobs import Job
 from .mistakes import mentions
 
 NUMBER = r"([−-]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?)"
+SIZES = {
+    "very low": (0, 0.05),
+    "low": (0.05, 0.25),
+    "a little low": (0.25, 0.5),
+    "a little high": (0.5, 0.75),
+    "high": (0.75, 0.95),
+    "very high": (0.95, 1),
+}
 
 
 def _range(text: str, name: str, values: np.ndarray) -> np.ndarray | None:
@@ -48,6 +57,11 @@ def select(job: Job, text: str) -> np.ndarray | None:
     def find() -> np.ndarray | None:
         if panel.several and (named := [name for name in panel.series if mentions(text, name)]):
             return (panel.series[test.series] == max(named, key=len))[:, None]
+        if found := re.search(r"forecasts (.*) for their series", text):
+            by_series = pd.DataFrame(job.forecast).stack().groupby(test.series.repeat(panel.table.horizon))
+            scores = by_series.transform(lambda own: (own - own.mean()) / own.std())
+            low, high = SIZES[found[1]]
+            return scores.rank(pct=True).between(low, high, "right").to_numpy().reshape(job.forecast.shape)
         for name, values in (_inputs(job) | {"forecasts": job.forecast}).items():
             if (mask := _range(text, name, values)) is not None:
                 return mask

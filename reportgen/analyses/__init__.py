@@ -3,6 +3,8 @@
 # The report lists the checks in this order.
 NAMES = (
     "leakage",
+    "foresight",
+    "alignment",
     "generalisation",
     "drift",
     "overview",

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.backtest.blocks import choose_blocks
 from reportgen.backtest.covariates import Covariates
+from reportgen.backtest.known import KnownValues
 from reportgen.backtest.series import Series
 from reportgen.backtest.timeline import Timeline
 from reportgen.data.frequency import Frequency, local_times
@@ -79,11 +80,25 @@ class Backtest:
     @cached_property
     def block_of(self) -> Array:
         """(windows,) the block that each belongs to."""
-        return choose_blocks(self.timeline, self.window_mae if self.forecasts and self.actual is not None else None)
+        return choose_blocks(self.timeline)
+
+    @cached_property
+    def spans_dates(self) -> bool:
+        return self.timeline.spans_dates(self.block_of)
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.block_of)
+        """For errors. Series share their shocks, so no number of them makes up for too few dates."""
+        return Blocks(self.block_of * self.spans_dates)
+
+    @cached_property
+    def in_time(self) -> Array:
+        """The windows, oldest first, whatever their series."""
+        return np.argsort(self.timeline.elapsed(self.lookback + self.horizon), kind="stable")
+
+    @cached_property
+    def known(self) -> KnownValues:
+        return KnownValues(self)
 
     @cached_property
     def times(self) -> Array | None:

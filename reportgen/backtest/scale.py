@@ -20,6 +20,14 @@ class TargetScale:
         offset, scale = self._line(values, rows)
         return _untransformed(self.units, offset + scale * values.astype("f8"))
 
+    def scaled(self, real: Array, rows: Rows = slice(None)) -> Array:
+        """The way back. A value that has no logarithm becomes a gap."""
+        offset, scale = self._line(real, rows)
+        if self.units.logged:
+            shifted = real + (self.units.transform == "log1p")
+            real = np.log(np.where(shifted > 0, shifted, np.nan))
+        return (real - offset) / scale
+
     def slope(self, values: Array, rows: Rows = slice(None)) -> Array:
         """Real units for one of the model's, at those values."""
         offset, scale = self._line(values, rows)

@@ -1,5 +1,7 @@
 """The size and shape of a backtest, as an audit records them."""
 
+import numpy as np
+
 from reportgen.backtest.sample import Sample
 from reportgen.backtest.timeline import Timeline
 from reportgen.results.scope import Feature, Scope
@@ -18,7 +20,7 @@ def describe(sample: Sample) -> Scope:
         series=len(backtest.series.sizes if timeline.names is None else timeline.named_series()[0]),
         blocks=sample.blocks.count,
         enough=sample.blocks.enough,
-        spans_dates=timeline.spans_dates(backtest.block_of),
+        spans_dates=backtest.spans_dates,
         horizon=backtest.horizon,
         lookback=backtest.lookback,
         future_steps=windows.inputs["future"].shape[1] if windows and windows.names["future"] else 0,
@@ -32,7 +34,8 @@ def describe(sample: Sample) -> Scope:
         features=tuple(features),
         within_series=backtest.series.several,
         reordered=any(_reordered(split.timeline) for split in (backtest, backtest.training) if split),
-        hidden_overlap=timeline.overlap > 1 and timeline.starts is None and not timeline.chains,
+        hidden_overlap=timeline.hidden_overlap,
+        cutoffs=None if timeline.hidden_overlap else len(np.unique(timeline.elapsed(1))),
         unused_arrays=windows.unused if windows else (),
     )
 

@@ -21,6 +21,7 @@ class Timeline:
     spacing: float | None  # usual time between consecutive windows of a series
     step_length: float | None
     overlap: int  # consecutive windows that share data; 1 if none do
+    sharing: int  # consecutive windows that share a target
     chains: Chains | None
     unnamed_series: bool  # there are several, and only the values tell them apart
 
@@ -32,6 +33,11 @@ class Timeline:
     def time(self) -> Array | None:
         """The starts, as numbers."""
         return None if self.starts is None else self.starts.astype("f8")
+
+    @property
+    def hidden_overlap(self) -> bool:
+        """Undated windows overlap, but could not be put in order."""
+        return self.overlap > 1 and self.starts is None and not self.chains
 
     def named_series(self) -> tuple[list[str], Array]:
         """The names that were given, and each window's index among them."""
@@ -52,13 +58,31 @@ class Timeline:
             return self.chains.position.astype("f8")
         return self.time
 
+    def elapsed(self, window_steps: int) -> Array:
+        """(windows,) steps since the first, or fewer. Windows that show no order are taken in that of their file."""
+        if (time := self.time) is not None and (step := self.step_length or self.spacing):
+            return (time - time.min()) / step
+        if time is not None:
+            return np.unique(time, return_inverse=True)[1].astype("f8")
+        if self.chains:
+            return self.chains.position.astype("f8")
+        series, places = self.series[self.order], np.empty(len(self.order))
+        places[self.order] = np.arange(len(series)) - np.searchsorted(series, series)
+        return places * window_steps
+
     def blocks_by_period(self, length: int) -> Array:
         """Series that cover the same dates share their weather and holidays, so they share their blocks."""
-        if (time := self.time) is None or self.spacing is None:
+        time, spacing = self.time, self.spacing
+        if time is not None and spacing is None:  # each series has one window
+            return np.unique(time, return_inverse=True)[1]
+        if time is None and (chains := self.chains) and np.ptp(np.bincount(chains.chain)) == 0:
+            time, spacing = chains.position.astype("f8"), chains.stride  # equal runs probably share their dates
+        if time is None or spacing is None:
             return self.blocks_by_series(length)
         elapsed = time - time.min()
-        span = elapsed.max() + self.spacing
-        return np.asarray(elapsed / span * max(1, span // (length * self.spacing)), int)
+        span = elapsed.max() + spacing
+        count = max(1, round(span / spacing) // length)
+        return np.asarray((elapsed + spacing / 2) / span * count, int)
 
     def blocks_by_series(self, length: int) -> Array:
         series = self.series[self.order]
@@ -112,10 +136,10 @@ def arrange(
     if spacing and step_length:
         stride = spacing / step_length
     lookback = 0 if past is None else past.shape[1]
-    overlap = max(1, int(np.ceil((lookback + horizon) / stride)))
+    overlap, sharing = (max(1, int(np.ceil(round(steps / stride, 1)))) for steps in (lookback + horizon, horizon))
     if past is not None and time is None and not chains and overlaps_loosely(past):
-        overlap = count  # any window may overlap any other, which leaves no blocks and no intervals
-    return Timeline(names, starts, series, order, spacing, step_length, overlap, chains, unnamed)
+        overlap = sharing = count  # any window may overlap any other, which leaves no blocks and no intervals
+    return Timeline(names, starts, series, order, spacing, step_length, overlap, sharing, chains, unnamed)
 
 
 def _step_length(chains: Chains, time: Array) -> float | None:

@@ -8,9 +8,8 @@ from reportgen.comparison import Pairing
 from reportgen.records import Array
 from reportgen.results import Results
 from reportgen.stats.estimate import Estimate
-from reportgen.stats.jackknife import interval
+from reportgen.stats.jackknife import MAX_BLOCKS, interval
 
-LINGERS, FEWEST_BLOCKS = 0.25, 5  # correlation between neighbouring blocks from which they are merged
 SAME_ACTUALS = 1e-3  # of their standard deviation between segments, which allows for another scaling's rounding
 
 
@@ -22,7 +21,7 @@ def pair(before: Results, after: Results) -> Pairing | None:
     if np.abs(old.actual - new.actual).max() > SAME_ACTUALS * old.actual.std() + 1e-6 * np.abs(old.actual).mean():
         return None
     # Each audit chose how many blocks of its errors count as independent. The more cautious one holds.
-    count, later_losses = min(old.blocks, new.blocks), _other_losses(after, new)
+    count, later_losses = min(old.blocks, new.blocks, MAX_BLOCKS), _other_losses(after, new)
     mae, by_block = paired_mean(new.mae - old.mae, old.windows, count)
     others = {
         name: paired_mean((later_losses[name] - losses) / (losses.mean() or 1), old.windows, count)[0]
@@ -39,11 +38,7 @@ def _other_losses(results: Results, segments: Segments) -> dict[str, Array]:
 
 
 def paired_mean(changes: Array, windows: Array, count: int) -> tuple[Estimate, Array]:
-    """The mean change over `count` blocks or fewer, and each block's. A difference can linger where no error does."""
+    """The mean change over `count` blocks, and each block's."""
     blocks = np.arange(len(windows)) * count // len(windows)
     totals, sizes = np.bincount(blocks, windows * changes), np.bincount(blocks, windows)
-    estimate = interval(totals, sizes)
-    centred = totals / sizes - estimate.value
-    if count // 2 >= FEWEST_BLOCKS and centred[1:] @ centred[:-1] > LINGERS * (centred @ centred):
-        return paired_mean(changes, windows, count // 2)
-    return estimate, totals / sizes
+    return interval(totals, sizes), totals / sizes

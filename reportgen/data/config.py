@@ -21,6 +21,7 @@ from reportgen.errors import InputError, brief, listed, suggest
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
+NOTES = {"label": "labels", "known_ahead": "known_ahead"}  # a feature's key, and the field that it goes to
 MOST_WINDOWS_A_STEP = 10_000
 MOST_SCALES_FROM_ZERO = 1e12  # float64 then still has four digits for one unit of the model's
 
@@ -38,7 +39,7 @@ def read_config(source: ConfigSource, thresholds: Mapping[str, Threshold] | None
         except (ValueError, RecursionError) as error:  # also a number of thousands of digits, or endless nesting
             raise InputError(f"{label} is not valid TOML: {brief(error)}. Correct that line.") from error
     try:
-        config = structure(_with_labels({} if source is None else source), Config)
+        config = structure(_with_notes_apart({} if source is None else source), Config)
         config = replace(config, thresholds=_with_defaults(config.thresholds, thresholds or {}))
         _check_ranges(config)
         _check_units(config)
@@ -48,26 +49,25 @@ def read_config(source: ConfigSource, thresholds: Mapping[str, Threshold] | None
         raise InputError(f"In {label}, {error}") from None
 
 
-def _with_labels(source: Any) -> Any:
-    """Labels move out of `features`, so that a table with only a label does not also declare units."""
+def _with_notes_apart(source: Any) -> Any:
+    """What is not about units moves out of `features`, so that a table with only that does not also declare them."""
     key = _key_of(source, "features")
     if key is None or not isinstance(source[key], Mapping):
         return source
-    features, labels = {}, {}
+    features, notes = {}, dict[str, dict[Any, Any]]()
     for name, table in source[key].items():
-        if (label := _key_of(table, "label")) is None:
-            features[name] = table
-            continue
-        labels[name] = table[label]
-        if units := {own: value for own, value in table.items() if own != label}:
-            features[name] = units
-    return {**source, key: features, **({"labels": labels} if labels else {})}
+        moved = {own: home for note, home in NOTES.items() if (own := _key_of(table, note)) is not None}
+        for own, home in moved.items():
+            notes.setdefault(home, {})[name] = table[own]
+        if not moved or len(moved) < len(table):
+            features[name] = {own: value for own, value in table.items() if own not in moved} if moved else table
+    return {**source, key: features, **notes}
 
 
 def _key_of(table: Any, name: str) -> Any:
     """The key as the table spells it, if it is a table that has it."""
     keys = table if isinstance(table, Mapping) else ()
-    return next((key for key in keys if str(key).lower() == name), None)
+    return next((key for key in keys if str(key).lower().replace("-", "_") == name), None)
 
 
 def read_settings(**options: Any) -> Settings:
@@ -87,7 +87,7 @@ def match_features(config: Config, windows: Windows) -> None:
     features = [name for names in windows.names.values() for name in names]
     references = [
         ("features", list(config.features), features),
-        ("features", list(config.labels), [*features, *config.groups]),
+        ("features", [*config.labels, *config.known_ahead], [*features, *config.groups]),
         ("expect", list(config.expect), [*features, *config.groups]),
         ("direction", list(config.direction), features),
         ("target.past", [config.target.past] if config.target.past else [], list(windows.names["dynamic"])),

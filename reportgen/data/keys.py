@@ -24,7 +24,7 @@ KEYS = {
     "past_names": "dynamic_names",
 }
 BUILT_IN_BASELINES = (
-    *("step-mean", "step-median", "series-median", "persistence", "seasonal", "last-week", "last-year"),
+    *("step-mean", "step-median", "series-mean", "series-median", "persistence", "seasonal", "last-week", "last-year"),
     *("ridge", "step-ridge", "trees"),
 )
 CHALLENGER = "baseline_"

@@ -117,7 +117,8 @@ def _accuracy(accuracy: Accuracy | None) -> Keys | None:
         return None
     baselines = [{"name": b.name} | _measure("mae", b.mae) | _measure("gap", b.difference) for b in accuracy.baselines]
     errors = _measure("mae", accuracy.mae) | _measure("bias", accuracy.bias)
-    return errors | _keys(accuracy, "mse wape mase by_step") | {"baselines": baselines}
+    errors["relative_bias"] = accuracy.relative_bias and accuracy.relative_bias.value
+    return errors | _keys(accuracy, "mse rmse wape mase by_step") | {"baselines": baselines}
 
 
 def _feature(driver: Driver, results: Results) -> Keys:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import groupby
 
+from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.failures import Failures
 from reportgen.analyses.registry import ANALYSES, CHECKS, applicable_checks, checks_of, is_known
 from reportgen.report.labels import Labels
@@ -29,7 +30,13 @@ class ChecksView:
     def __init__(self, results: Results, labels: Labels) -> None:
         failures = results.get(Failures)
         slices = {own.name: labels.slice_name(own, 20) for own in failures.slices} if failures else {}
-        names = {"vsn-agrees": STREAM_WORDS, "weak-spots": slices}
+        if (
+            (calibration := results.get(Calibration))
+            and calibration.coverage
+            and (own := calibration.coverage.worst_slice)
+        ):
+            slices[own.name] = labels.slice_name(own, 20)
+        names = {"vsn-agrees": STREAM_WORDS, "weak-spots": slices, "quantiles-calibrated": slices}
         codes = list(dict.fromkeys([*applicable_checks(results.absent), *(own.check for own in results.findings)]))
         self.made = {  # by check: its worst findings, failures first
             code: Outcome(results.findings_of(code, status), names.get(code, {}))

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from reportgen.analyses.calibration import SliceCoverage
 from reportgen.analyses.failures import Slice
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Example
@@ -23,6 +24,7 @@ BASELINES = {
     "step-mean": "the average",
     "step-median": "the median",
     "series-median": "each series’ median",
+    "series-mean": "each series’ average",
     "last-week": "repeating last week",
     "last-year": "repeating last year",
     "trees": "boosted trees",
@@ -61,8 +63,11 @@ class Labels:
     def unit_of(self, feature: str) -> str:
         return self.text(self._config.units_of(feature).unit, 16)
 
-    def slice_name(self, found: Slice, width: int = 28) -> str:
+    def slice_name(self, found: Slice | SliceCoverage, width: int = 28) -> str:
         """`width` is for the name alone: a number is never cut."""
+        if found.kind == "size":
+            unit = "" if self._scope.within_series else self.text(self._config.target.unit, 16)
+            return f"forecasts {found.value.replace('-', '−')} {unit}".strip()
         if found.kind not in ("level", "range"):
             return self.text(found.value, width + 12)
         name = self.name(found.by, width) + (" =" if found.kind == "level" else "")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from reportgen.config import Config, Settings
+from reportgen.config import Config, Settings, Statistic
 from reportgen.errors import InputError, suggest
 from reportgen.models.description import Capability, Gap
 from reportgen.provenance import Provenance
@@ -32,6 +32,11 @@ class Evidence:
     analyses: dict[str, Any]  # the result of each that applies, by name
     absent: dict[str, str]  # for each that does not, the reason's code
     gaps: dict[Capability, Gap]  # what could not be asked of the model
+
+    @property
+    def statistic(self) -> Statistic | None:
+        """What the point forecast stands for, if it is a labelled quantile or the config says."""
+        return "median" if self.scope.point_level else self.config.target.statistic
 
     def get[T](self, kind: type[T]) -> T | None:
         """The result of that type, or None if its analysis is absent."""

@@ -41,6 +41,7 @@ class Scope:
     reordered: bool = False  # the windows' order was read from their shapes, or their series from their values
     hidden_overlap: bool = False  # undated windows overlap, but could not be put in order
     unused_arrays: tuple[str, ...] = ()
+    cutoffs: int | None = None  # distinct times that forecasts were made from
 
     @property
     def frequency(self) -> Frequency | None:

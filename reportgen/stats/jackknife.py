@@ -2,7 +2,7 @@
 
 Neighbouring windows share their data, so only whole blocks of them count as independent. Each statistic here is a
 ratio of two sums over blocks, such as total error over the number of forecasts. Its standard error comes from leaving
-out one block at a time, and is read against Student's t.
+out one block at a time, is widened as far as the blocks drift together, and is read against Student's t.
 """
 
 import numpy as np
@@ -10,10 +10,11 @@ from scipy import special
 
 from reportgen.records import Array
 from reportgen.stats.estimate import Estimate
+from reportgen.stats.lingering import widening
 from reportgen.stats.summaries import group_totals
 
-MIN_BLOCKS = 7.5  # eight, allowing for unequal sizes
-MAX_BLOCKS = 500  # more would add nothing
+MIN_BLOCKS = 2.5  # three, allowing for unequal sizes
+MAX_BLOCKS = 64  # more would add little
 MIN_WINDOWS = 30
 
 
@@ -36,25 +37,33 @@ def ratio(top: Array, bottom: Array) -> tuple[Array, Array]:
     return value[..., 0], (top - value * bottom) / np.maximum(total - bottom, 1e-9 * total)
 
 
+def standard_error(influence: Array, blocks: Array) -> tuple[Array, Array]:
+    """With its degrees of freedom, given the effective number of blocks."""
+    factor, freedom = widening(influence)
+    return factor * np.linalg.norm(influence, axis=-1), np.minimum(freedom, blocks - 1).clip(1)
+
+
 def upper_tail(excess: Array, influence: Array, blocks: Array) -> Array:
-    """The one-sided p-value of so large an excess. The norm of the influences is its standard error."""
+    """The one-sided p-value of so large an excess."""
+    error, freedom = standard_error(influence, blocks)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return special.stdtr(blocks - 1, -np.nan_to_num(excess / np.linalg.norm(influence, axis=-1)))
+        return special.stdtr(freedom, -np.nan_to_num(excess / error))
 
 
 def _mean(totals: Array, sizes: Array) -> tuple[Array, Array]:
-    """A ratio with Tukey's factor, which makes this the t-test on block means where the blocks are equal.
+    """A ratio with Tukey's factor, which gives the standard error of the blocks' means where they are equal.
 
     The search for weak slices goes without the factor: a slice's few, unequal blocks need the wider error.
     """
-    value, influence = ratio(totals, sizes)
-    return value, influence * np.sqrt(1 - 1 / np.count_nonzero(sizes))
+    value, influence = ratio(totals[sizes > 0], sizes[sizes > 0])
+    return value, influence * np.sqrt(1 - 1 / len(influence))
 
 
 def interval(totals: Array, sizes: Array) -> Estimate:
     """The mean, given each block's total and size, with its 95% interval."""
     value, influence = _mean(totals, sizes)
-    half = special.stdtrit(max(effective_blocks(sizes) - 1, 1), 0.975) * np.linalg.norm(influence)
+    error, freedom = standard_error(influence, effective_blocks(sizes))
+    half = special.stdtrit(freedom, 0.975) * error
     return Estimate(float(value), float(value - half), float(value + half))
 
 
@@ -74,6 +83,15 @@ class Blocks:
         low, high = np.clip(estimate.bounds(), floor, ceiling).tolist()
         return Estimate(estimate.value, min(low, estimate.value), max(high, estimate.value))
 
+    def ratio(self, top: Array, bottom: Array) -> Estimate:
+        """Total over total. Where both rise and fall together, it is more certain than either."""
+        (tops, sizes), bottoms = group_totals(self._codes, top), group_totals(self._codes, bottom)[0]
+        value = float(tops.sum() / bottoms.sum())
+        if not self._enough(sizes):
+            return Estimate(value)
+        half = np.ptp(interval(tops - value * bottoms, sizes).bounds()) / 2 * sizes.sum() / bottoms.sum()
+        return Estimate(value, float(value - half), float(value + half))
+
     def p_value(self, values: Array, expected: float) -> float:
         """Two-sided, for a mean as far from `expected`. NaN if there are too few blocks."""
         totals, sizes = group_totals(self._codes, values)
@@ -85,4 +103,4 @@ class Blocks:
     def _enough(self, sizes: Array) -> bool:
         if min(len(self._codes), sizes.sum()) < MIN_WINDOWS:
             return False
-        return bool(effective_blocks(sizes) >= MIN_BLOCKS - 1)  # a sample of the windows fills blocks less evenly
+        return bool(effective_blocks(sizes) >= MIN_BLOCKS)

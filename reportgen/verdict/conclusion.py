@@ -28,7 +28,7 @@ def conclude(evidence: Evidence, findings: list[Finding]) -> Conclusion:
     belief = "carries-answer" if carries_answer else "believed"
     return Conclusion(
         accuracy=_accuracy(findings),
-        baseline=accuracy.deciding_baseline().name if accuracy and accuracy.baselines else None,
+        baseline=_baseline(accuracy, findings) if accuracy and accuracy.baselines else None,
         bias="high" if low > 0 else "low" if high < 0 else None,
         explainable=varies,
         leading=tuple(driver.name for driver in drivers if driver.tier == "high" and not driver.between),
@@ -54,7 +54,16 @@ def _accuracy(findings: list[Finding]) -> str:
     reasons = _reasons(findings, "beats-baseline", status)
     if status == "skipped":
         return next((reason for reason in ("no-target", "not-median") if reason in reasons), "too-few-windows")
-    return "loses-to-trees" if "trees" in reasons else {"pass": "beats", "warn": "ties", "fail": "loses"}[status]
+    usual = {"pass": "beats", "warn": "ties", "fail": "loses"}[status]
+    return {"trees": "loses-to-trees", "loses": "loses", "level": "level"}.get(reasons[0] or "", usual)
+
+
+def _baseline(accuracy: Accuracy, findings: list[Finding]) -> str:
+    """The one that the model falls short of or, if there is none, the best."""
+    short = (
+        found for found in findings if found.check == "beats-baseline" and (found.status != "pass" or found.reason)
+    )
+    return next((found.facts["baseline"] for found in short if found.facts), accuracy.baselines[0].name)
 
 
 def _history(findings: list[Finding]) -> str:

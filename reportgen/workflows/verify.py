@@ -67,7 +67,8 @@ def redefined(results: Results, again: Results) -> list[str]:
     """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
     checks = {found.check for found in results.findings if found.method != CHECKS[found.check].method}
     analyses = {name for name, method in results.methods.items() if method != ANALYSES[name].method}
-    return sorted(checks | {kind for kind in KINDS if KINDS[kind] in analyses} | legacy.redefined(results, again))
+    kinds = {kind for kind in KINDS if KINDS[kind] in analyses} - {"error"}  # a plain mean, whatever the method
+    return sorted(checks | kinds | legacy.redefined(results, again))
 
 
 def recompute(

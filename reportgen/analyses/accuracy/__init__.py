@@ -1,12 +1,17 @@
 """How large is the error, and is it below that of simple baselines?"""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from reportgen.analyses.analysis import ACTUALS, Analysis
 from reportgen.records import Array, ByStep, record
 from reportgen.stats.estimate import Estimate
 
 BySegment = Annotated[Array, "segments"]
+
+NAIVE = (
+    *("persistence", "seasonal", "last-week", "last-year"),
+    *("series-median", "step-median", "series-mean", "step-mean"),
+)
 
 
 @record
@@ -15,6 +20,12 @@ class Baseline:
     mae: Estimate
     difference: Estimate  # the model's MAE less this baseline's, paired by forecast
     by_step: ByStep
+    mse: float | None = None
+    mse_difference: Estimate | None = None
+
+    @property
+    def rmse(self) -> float | None:
+        return None if self.mse is None else self.mse**0.5
 
 
 @record
@@ -49,29 +60,34 @@ class Outliers:
 
 
 @record
+class MaseScale:
+    """Errors were divided by the target's mean change over `lag` steps, in that period."""
+
+    lag: int
+    period: Literal["training", "test"]
+
+
+@record
 class Accuracy:
     mse: float
     mae: Estimate
     bias: Estimate  # forecast less actual
     by_step: ByStep
     baselines: tuple[Baseline, ...]  # best first
-    cross_fitted: bool
+    cross_fitted: bool  # for want of training targets, baselines were fitted within the test
     worst_series: tuple[SeriesAccuracy, ...]
     series_behind: int  # series on which the best baseline has the lower error
     wape: float | None = None  # total error over total actual size
-    mase: float | None = None  # error over that of repeating the last season, or step, within the data
+    mase: float | None = None
     segments: Segments | None = None  # None if the windows are too few for intervals
     outliers: Outliers | None = None
+    mase_scale: MaseScale | None = None
+    relative_bias: Estimate | None = None  # total bias over total actual size
+    signed: bool = False  # the actual values lie on both sides of zero
 
-    def deciding_baseline(self) -> Baseline:
-        """The best of those that clearly win, the trees last; else of those that tie; else of all."""
-
-        def standing(baseline: Baseline) -> tuple[bool, bool, bool]:
-            low, high = baseline.difference.bounds()
-            wins_or_untested = low > 0 or baseline.difference.low is None
-            return wins_or_untested and baseline.name != "trees", low > 0, high >= 0
-
-        return max(self.baselines, key=standing)
+    @property
+    def rmse(self) -> float:
+        return self.mse**0.5
 
 
-ANALYSIS = Analysis(Accuracy, requires=(ACTUALS,))
+ANALYSIS = Analysis(Accuracy, requires=(ACTUALS,), method=2)

@@ -1,11 +1,10 @@
-"""Simple forecasts that a model worth its complexity should beat."""
+"""Simple forecasts that a model worth its complexity should beat. None knows more than the model did."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import ndimage
 
-from reportgen.analyses.accuracy.naive import naive_forecasts
+from reportgen.analyses.accuracy.naive import from_own_history, naive_forecasts
 from reportgen.analyses.accuracy.ridge import fit_ridges
 from reportgen.analyses.accuracy.trees import Trees
 from reportgen.analyses.audit import Audit, shared
@@ -14,11 +13,12 @@ from reportgen.records import Array
 from reportgen.stats.sampling import batch_places, generator, stratified
 from reportgen.stats.summaries import gap_mean, gap_median
 
-FOLDS = 5
+REFITS = (1 / 8, 1 / 4, 1 / 2, 3 / 4)  # of the way through the test, when there are no training targets
 MIN_FITTED = 5
 MAX_FITTED = 8192
 MAX_OPERATIONS = 2**33  # of one ridge fit, which limits the windows used when they are very wide
 PREDICTED_CELLS = 2**25
+AVERAGES = {"mean": gap_mean, "median": gap_median}
 
 
 @shared
@@ -29,31 +29,35 @@ def baseline_forecasts(audit: Audit) -> dict[str, Array]:
     return naive_forecasts(backtest) | _fitted_forecasts(backtest, audit.settings.seed) | challengers
 
 
-def is_cross_fitted(backtest: Backtest) -> bool:
-    return backtest.training is None or backtest.training.actual is None
+def labelled_training(backtest: Backtest) -> Backtest | None:
+    return backtest.training if backtest.training and backtest.training.actual is not None else None
 
 
 def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
     """With covariates, they are fitted on the same scale as the model."""
-    source, folds = test, list(_folds(test))
-    if test.training and not is_cross_fitted(test):
-        source, folds = test.training, [(test.training.timeline.order, np.arange(len(test)))]
+    source = labelled_training(test) or test
+    folds = _earlier_folds(test) if source is test else [(source.in_time, np.arange(len(test)))]
+    folds = [(known, tested) for known, tested in folds if len(known) >= MIN_FITTED]
     target = source.covariates.target if source.covariates else source.actual
-    if target is None or min(len(known) for known, _ in folds) < MIN_FITTED:
-        return {}
+    assert target is not None
     cells = test.covariates.windows.cells if test.covariates else 1
     affordable = max(MAX_OPERATIONS // cells**2, int((MAX_OPERATIONS / cells) ** 0.5))
     trees = Trees(test, len(folds), generator(seed, "trees"))
     forecasts: dict[str, Array] = {}
 
     def store(name: str, rows: Array, values: Array) -> None:
-        forecasts.setdefault(name, np.empty((len(test), test.horizon)))[rows] = values
+        if name not in forecasts:
+            forecasts[name] = np.full((len(test), test.horizon), np.nan)
+        forecasts[name][rows] = values
 
     for known, tested in folds:
         fitted = known[stratified(len(known), min(MAX_FITTED, affordable), generator(seed, "baselines"))]
         wanted = target[fitted].astype("f8")
-        store("step-mean", tested, gap_mean(wanted, axis=0))
-        store("step-median", tested, gap_median(wanted, axis=0))
+        theirs, ours = source.timeline.names, test.timeline.names
+        for word, average in AVERAGES.items():
+            store(f"step-{word}", tested, average(wanted, axis=0))
+            if test.series.several and theirs is not None and ours is not None:
+                store(f"series-{word}", tested, _by_series(average, theirs[known], target[known], ours[tested]))
         if source.covariates and test.covariates:
             inputs = source.covariates.windows.take(fitted)
             regressions: dict[str, Callable[..., Array]] = fit_ridges(inputs, wanted)
@@ -62,28 +66,38 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
                 new = test.covariates.windows.take(tested[part])
                 for name, predict in regressions.items():
                     store(name, tested[part], predict(new))
-        theirs, ours = source.timeline.names, test.timeline.names
-        if test.series.several and theirs is not None and ours is not None:
-            store("series-median", tested, _series_medians(theirs[known], target[known], ours[tested])[:, None])
     if test.covariates:
-        return {name: test.covariates.scale.real(values) for name, values in forecasts.items()}
-    return forecasts
+        forecasts = {name: test.covariates.scale.real(values) for name, values in forecasts.items()}
+    return _with_stand_ins(test, forecasts)
 
 
-def _series_medians(series: Array, target: Array, wanted: Array) -> Array:
-    """A series that was never seen gets the median of all."""
+def _by_series(average: Callable[[Array], Array], series: Array, target: Array, wanted: Array) -> Array:
+    """A series that was never seen gets the average of all."""
     names, codes = np.unique(series, return_inverse=True)
-    by_series = np.split(target[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    medians = np.array([gap_median(own) for own in by_series])
+    parts = np.split(target[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    averages = np.array([average(own) for own in parts])
     nearest = np.searchsorted(names, wanted).clip(max=len(names) - 1)
-    return np.where(names[nearest] == wanted, medians[nearest], gap_median(target))
+    return np.where(names[nearest] == wanted, averages[nearest], average(target))[:, None]
 
 
-def _folds(backtest: Backtest) -> Iterator[tuple[Array, Array]]:
-    """The windows to fit on and to test, in runs of whole blocks. Those that overlap the tested ones are left out."""
-    order = backtest.timeline.order
-    ranks = np.unique(backtest.block_of, return_inverse=True)[1][order]
-    folds = ranks * FOLDS // (ranks.max() + 1)
-    for fold in np.unique(folds):
-        near = ndimage.maximum_filter1d(folds == fold, 2 * backtest.timeline.overlap - 1, mode="constant")
-        yield order[~near], order[folds == fold]
+def _earlier_folds(backtest: Backtest) -> Iterator[tuple[Array, Array]]:
+    """Stretches of the test, each with the windows whose targets were all known at its first cutoff."""
+    if backtest.timeline.hidden_overlap:
+        return
+    order = backtest.in_time
+    steps = backtest.timeline.elapsed(backtest.lookback + backtest.horizon)[order]
+    edges = np.unique(np.quantile(np.unique(steps), REFITS, method="higher"))
+    wait = backtest.horizon + (backtest.lookback if backtest.gap is None else backtest.gap)
+    for first, end in zip(edges, [*edges[1:], np.inf], strict=True):
+        yield order[steps + wait - 0.5 <= first], order[(first <= steps) & (steps < end)]  # months differ in length
+
+
+def _with_stand_ins(test: Backtest, forecasts: dict[str, Array]) -> dict[str, Array]:
+    """Until there is anything to fit on, a window's own past serves: its mean, its median, or its last season."""
+    for name, values in forecasts.items():
+        early = np.flatnonzero(np.isnan(values).all(axis=1))
+        if test.history and len(early):
+            average = AVERAGES.get(name.partition("-")[2])
+            repeated = list(from_own_history(test, early).values())[-1]
+            values[early] = average(test.history(early), axis=1)[:, None] if average else repeated
+    return forecasts

@@ -1,26 +1,59 @@
-from reportgen.analyses.accuracy import Accuracy
-from reportgen.analyses.checking import Evidence, Findings, check, fail, skip, warn, warn_unless
+from reportgen.analyses.accuracy import NAIVE, Accuracy
+from reportgen.analyses.accuracy.standing import Margin, leads, losses
+from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, check, fail, passed, skip, warn
 
-FAR_WORSE, FEWEST_FOR_FAR = 2.5, 10  # times the error, and windows: a difference that needs no interval
+FEWEST_FOR_FAR = 10  # windows, on which a far larger error counts
+FEWEST_CUTOFFS = 30  # from which the size of a difference is judged, though chance cannot be ruled out
+MOSTLY_BIAS = 0.5  # of the error, for a target whose values cancel in a total
 
 
-@check("beats-baseline", method=3)
+@check("beats-baseline", method=4, large_loss=Threshold(0.1), material=Threshold(0.05))
 def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
-    if not evidence.scope.judges_median:
+    """Its value is the model's error over the deciding baseline's, less one."""
+    scope, limits = evidence.scope, evidence.config.thresholds
+    large, material, statistic = limits["large_loss"], limits["material"], evidence.statistic
+    if not scope.judges_median:
         yield skip("not-median")
         return
-    if not accuracy.baselines:
+    margins = sorted(losses(accuracy, statistic), key=lambda own: -own.ratio)
+    lost = [own for own in margins if own.clear and own.ratio > 1 + material]
+    failed = [own for own in lost if own.ratio > 1 + large and own.baseline != "trees"]
+    naive = sorted(leads(accuracy, statistic), key=lambda own: own.ratio)
+    led = [own for own in naive if own.ratio <= 1 - material or (own.clear and own.ratio < 1)]
+
+    def found(outcome: Finding, margin: Margin) -> Finding:
+        outcome.facts.update(baseline=margin.baseline, measure=margin.measure, clear=margin.clear)
+        return outcome
+
+    if failed and scope.usable >= FEWEST_FOR_FAR:
+        yield found(fail(failed[0].ratio - 1, large), failed[0])
+    elif not margins or not (scope.enough or (scope.cutoffs or 0) >= FEWEST_CUTOFFS):
         yield skip("too-few-windows")
-        return
-    baseline = accuracy.deciding_baseline()
-    ours, theirs = accuracy.mae.value, baseline.mae.value
-    low, high = baseline.difference.bounds()
-    if baseline.difference.low is None:
-        far_worse = ours > FAR_WORSE * theirs and evidence.scope.usable >= FEWEST_FOR_FAR
-        yield fail(ours, theirs) if far_worse else skip("too-few-windows")
-    elif low <= 0:
-        yield warn_unless(high < 0, ours, theirs)
-    elif baseline.name == "trees":  # which are no simple alternative
-        yield warn(ours, theirs, reason="trees")
+    elif lost:
+        yield found(
+            warn(lost[0].ratio - 1, material, reason="trees" if lost[0].baseline == "trees" else "loses"), lost[0]
+        )
+    elif naive and not led:
+        yield found(warn(naive[0].ratio - 1, -material, reason="no-lead"), naive[0])
+    elif level := [own for own in margins if own.baseline not in NAIVE and not (own.clear and own.ratio < 1)]:
+        yield found(passed(level[0].ratio - 1, material, reason="level"), level[0])
     else:
-        yield fail(ours, theirs)
+        best = next((own for own in led if own.clear), (led or margins)[0])
+        yield found(passed(best.ratio - 1, 0, reason=None if best.clear else "unproven"), best)
+
+
+@check("unbiased", total_bias=Threshold(0.1))
+def unbiased(accuracy: Accuracy, evidence: Evidence) -> Findings:
+    bias, most = accuracy.relative_bias, evidence.config.thresholds["total_bias"]
+    if evidence.statistic == "median" or not evidence.scope.judges_median:
+        yield skip("not-mean")
+    elif bias is None:
+        yield skip("constant-target")
+    elif abs(bias.value) < most:
+        yield passed(abs(bias.value), most)
+    elif accuracy.signed and abs(accuracy.bias.value) < MOSTLY_BIAS * accuracy.mae.value:
+        yield passed(abs(accuracy.bias.value) / accuracy.mae.value, MOSTLY_BIAS, reason="signed")
+    elif bias.covers(0):
+        yield skip("unclear-bias")
+    else:
+        yield warn(abs(bias.value), most, reason="high" if bias.value > 0 else "low")

@@ -1,16 +1,17 @@
 import numpy as np
 
 from reportgen.analyses.accuracy import Accuracy, Baseline, SeriesAccuracy
-from reportgen.analyses.accuracy.baselines import baseline_forecasts, is_cross_fitted
+from reportgen.analyses.accuracy.baselines import baseline_forecasts, labelled_training
+from reportgen.analyses.accuracy.mase import measure_mase
 from reportgen.analyses.accuracy.outliers import find_outliers
 from reportgen.analyses.accuracy.segments import summarise_segments
 from reportgen.analyses.audit import Audit
 from reportgen.backtest.backtest import Backtest
 from reportgen.records import Array
-from reportgen.stats.sampling import batch_places
 from reportgen.stats.summaries import gap_mean, group_means
 
 LISTED_SERIES = 12
+ONE_SIGNED = 0.9  # the total over the total size, from which values of the other sign are strays
 
 
 def compute(audit: Audit) -> Accuracy:
@@ -27,24 +28,30 @@ def compute(audit: Audit) -> Accuracy:
         theirs = errors_of(forecast)
         if not np.isnan(theirs).all():
             mae, difference = blocks.mean(theirs, floor=0), blocks.mean(errors - theirs)
-            baselines.append(Baseline(name, mae, difference, gap_mean(theirs, axis=0)))
-    baselines.sort(key=lambda baseline: baseline.mae.value)
+            squared = float(gap_mean(theirs**2)), blocks.mean(errors**2 - theirs**2)
+            baselines.append(Baseline(name, mae, difference, gap_mean(theirs, axis=0), *squared))
+    # One that could not forecast the first windows is ranked as the model stands to it on the rest.
+    baselines.sort(key=lambda own: own.mae.value / (own.mae.value + own.difference.value or 1))
     by_series = _by_series(backtest, errors_of(baseline_forecasts(audit)[baselines[0].name]) if baselines else None)
     listed = [row for row in by_series if row.windows >= audit.config.fewest_windows]
-    size = gap_mean(errors_of(np.zeros(1)))
+    sizes = errors_of(np.zeros(1))
+    size, (mase, mase_scale) = gap_mean(sizes), measure_mase(backtest)
     return Accuracy(
         mse=float(gap_mean(np.square(errors))),
         mae=blocks.mean(errors, floor=0),
         bias=blocks.mean(backtest.errors),
         by_step=gap_mean(errors, axis=0),
         baselines=tuple(baselines),
-        cross_fitted=is_cross_fitted(backtest),
+        cross_fitted=labelled_training(backtest) is None,
         worst_series=tuple(listed[:LISTED_SERIES]),
         series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in by_series),
         wape=float(gap_mean(errors) / size) if size else None,
-        mase=_mase(backtest),
+        mase=mase,
         segments=summarise_segments(backtest),
         outliers=find_outliers(backtest, audit.config),
+        mase_scale=mase_scale,
+        relative_bias=blocks.ratio(backtest.errors, sizes) if size else None,
+        signed=bool(abs(gap_mean(backtest.actual)) < ONE_SIGNED * size),
     )
 
 
@@ -63,30 +70,3 @@ def _by_series(backtest: Backtest, baseline_errors: Array | None) -> list[Series
         if count
     ]
     return sorted(rows, key=lambda row: -row.mae)
-
-
-def _mase(backtest: Backtest) -> float | None:
-    """Each error is scaled by its series' seasonal change, taken from training if the series was there."""
-    scales, training = _seasonal_changes(backtest), backtest.training
-    if training and (training.timeline.names is None) == (backtest.timeline.names is None):
-        scales |= _seasonal_changes(training)
-    names, codes = backtest.timeline.named_series()
-    scale = np.array([scales.get(name, np.nan) for name in names])[codes, None]
-    mase = float(gap_mean(np.abs(backtest.errors) / scale))
-    return None if np.isnan(mase) else mase
-
-
-def _seasonal_changes(backtest: Backtest) -> dict[str, float]:
-    """By series, the mean change of the target over one season or, if the windows hold none, over one step."""
-    names, codes = backtest.timeline.named_series()
-    changes = np.empty(len(codes))
-    for rows in batch_places(len(codes), 8192):
-        known = [backtest.history(rows)] if backtest.history else []
-        if backtest.actual is not None:
-            known.append(backtest.actual[rows])
-        if sum(part.shape[1] for part in known) < 2:
-            return {}
-        values = np.hstack(known)
-        lag = backtest.season if backtest.season and backtest.season < values.shape[1] else 1
-        changes[rows] = gap_mean(np.abs(values[:, lag:] - values[:, :-lag]), axis=1)
-    return {name: float(mean) for name, mean in zip(names, group_means(codes, changes), strict=True) if mean > 0}

@@ -6,6 +6,7 @@ from reportgen.analyses.accuracy import Segments
 from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array
+from reportgen.stats.jackknife import Blocks
 from reportgen.stats.summaries import gap_mean
 
 MOST_SEGMENTS = 240
@@ -14,11 +15,11 @@ MOST_SEGMENTS = 240
 def segment_rows(backtest: Backtest) -> list[Array]:
     """The windows of each segment. Their order follows from their times and series alone, not from the model."""
     timeline, order = backtest.timeline, backtest.timeline.order
-    if timeline.starts is not None and timeline.spans_dates(backtest.block_of):
+    if timeline.starts is not None and backtest.spans_dates:
         order = np.lexsort((timeline.named_series()[1], timeline.starts))
     order = order[~np.isnan(backtest.window_mae[order])]
     count = min(MOST_SEGMENTS, len(order) // SEVERAL)
-    return np.array_split(order, count) if backtest.blocks.enough and count > 1 else []
+    return np.array_split(order, count) if Blocks(backtest.block_of).enough and count > 1 else []
 
 
 def segment_means(segments: list[Array], values: Array) -> Array:

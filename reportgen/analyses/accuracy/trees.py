@@ -1,6 +1,7 @@
 """Gradient-boosted trees on a few obvious features: what a forecaster would try first."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -14,55 +15,79 @@ MOST_CELLS = 2**20
 TRIAL_ROWS = 6000
 LOSSES = ("absolute_error", "squared_error")
 
+Predict = Callable[[Inputs, Array, Array], Array]
+"""Takes windows, and the rows and steps to forecast."""
+
 
 class Trees:
-    """Absolute loss suits the audit's measure, but can stay at zero for sparse sales, so the first fit tries both."""
+    """Two choices are made on the last quarter of the windows.
+
+    Absolute loss suits the audit's measure, but can stay at zero for sparse sales. And trees cannot follow a trend,
+    unless they forecast the departure from the recent level.
+    """
 
     def __init__(self, backtest: Backtest, fits: int, rng: np.random.Generator) -> None:
         self._backtest, self._rng = backtest, rng
-        self._loss = ""
+        self._lags = backtest.covariates.lags if backtest.covariates else None
         self._most_rows = MOST_ROWS if fits == 1 else MOST_ROWS // 3
+        self._choice: tuple[str, bool] | None = None
 
     def fit(self, inputs: Inputs, target: Array) -> Callable[[Inputs], Array]:
         """The windows are in order of time."""
         width = sum(values.shape[-1] for values in inputs.values())
         count = min(target.size, self._most_rows, MOST_CELLS // width)
-        rows, steps = np.divmod(np.sort(self._rng.choice(target.size, count, replace=False)), target.shape[1])
-        level, scale = target.mean(), target.std() or 1.0  # the trees work in float32
-        x, y = self._features(inputs, rows, steps), (target[rows, steps] - level) / scale
-        self._loss = self._loss or _better_loss(x, y)
-        trees = _boost(x, y, self._loss)
+        cells = np.sort(self._rng.choice(target.size, count, replace=False))
+        self._choice = self._choice or self._choose(inputs, target, cells[:: int(np.ceil(count / TRIAL_ROWS))])
+        predict, horizon = self._fit(inputs, target, cells, *self._choice), target.shape[1]
+        return lambda new: predict(new, *np.indices((len(new["dynamic"]), horizon)).reshape(2, -1)).reshape(-1, horizon)
 
-        def predict(new: Inputs) -> Array:
-            shape = (len(new["dynamic"]), target.shape[1])
-            return level + scale * trees.predict(self._features(new, *np.indices(shape).reshape(2, -1))).reshape(shape)
+    def _choose(self, inputs: Inputs, target: Array, cells: Array) -> tuple[str, bool]:
+        early, late = np.split(cells, [len(cells) * 3 // 4])
+        rows, steps = np.divmod(late, target.shape[1])
+
+        @cache
+        def error(loss: str, relative: bool) -> float:
+            predict = self._fit(inputs, target, early, loss, relative)
+            return float(np.abs(predict(inputs, rows, steps) - target[rows, steps]).mean())
+
+        relative = self._lags is not None and error(LOSSES[1], True) < error(LOSSES[1], False)
+        return min(LOSSES, key=lambda loss: error(loss, relative)), relative
+
+    def _fit(self, inputs: Inputs, target: Array, cells: Array, loss: str, relative: bool) -> Predict:
+        rows, steps = np.divmod(cells, target.shape[1])
+        x, anchor = self._features(inputs, rows, steps, relative)
+        y = target[rows, steps] - anchor
+        level, scale = y.mean(), y.std() or 1.0  # the trees work in float32
+        trees = _boost(x, (y - level) / scale, loss)
+
+        def predict(new: Inputs, rows: Array, steps: Array) -> Array:
+            x, anchor = self._features(new, rows, steps, relative)
+            return anchor + level + scale * trees.predict(x)
 
         return predict
 
-    def _features(self, inputs: Inputs, rows: Array, steps: Array) -> Array:
+    def _features(self, inputs: Inputs, rows: Array, steps: Array, relative: bool) -> tuple[Array, Array]:
+        """The features, and the level that they and the target are measured from."""
         backtest, past, future = self._backtest, inputs["dynamic"], inputs["future"]
-        columns = [steps, inputs["static"][rows], past[rows, -1]]
+        last, anchor = past[rows, -1].astype("f8"), np.zeros(len(rows))
+        columns = [steps, inputs["static"][rows], last]
         if future.shape[1] >= backtest.horizon:
             columns.append(future[rows, steps - backtest.horizon])
-        if backtest.covariates and backtest.covariates.lags:
-            own, lookback, season = past[:, :, backtest.covariates.lags.column], backtest.lookback, backtest.season or 1
+        if self._lags:
+            own = self._lags.to_target.real(past[:, :, self._lags.column].astype("f8"))
+            lookback, season = backtest.lookback, backtest.season or 1
             lags: list[Array | int] = [-2, -3]
-            recent = max(lookback // 4, 1)
+            recent, anchoring = max(lookback // 4, 1), 1
             if 1 < season <= lookback:
                 lags = [season_ago(backtest, season)[steps] - n * season for n in range(min(lookback // season, 2))]
-                recent = season
+                recent = anchoring = season
+            if relative:
+                anchors = own[:, -anchoring:].mean(axis=1)
+                own, anchor = own - anchors[:, None], anchors[rows]
+            last[:, self._lags.column] = own[rows, -1]
             columns += [own[rows, np.maximum(lag, -lookback)] for lag in lags]
             columns += [own[:, -length:].mean(axis=1)[rows] for length in (lookback, recent)]
-        return np.column_stack(columns)
-
-
-def _better_loss(x: Array, y: Array) -> str:
-    every = int(np.ceil(len(y) / TRIAL_ROWS))
-    x, y = x[::every], y[::every]
-    split = len(y) * 3 // 4
-    return min(
-        LOSSES, key=lambda loss: np.abs(_boost(x[:split], y[:split], loss).predict(x[split:]) - y[split:]).mean()
-    )
+        return np.column_stack(columns), anchor
 
 
 def _boost(x: Array, y: Array, loss: str) -> HistGradientBoostingRegressor:

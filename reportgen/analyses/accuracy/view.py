@@ -21,5 +21,13 @@ class View:
         # The first and last of each run of those; empty if they are scattered.
         self.runs_behind = [(int(run[0]), int(run[-1])) for run in runs] if len(runs) <= MOST_RUNS else []
         self.has_trees = "trees" in by_name
-        self.mase_seasonal = 1 < (scope.season or 0) < known_steps
+        season = scope.season if scope.season and scope.season < known_steps else 1
+        self.mase_lag = accuracy.mase_scale.lag if accuracy.mase_scale else season
+        self.fitted_forward = results.methods.get("accuracy", 1) > 1
+        self.decided = results.finding("beats-baseline")
+        # Only the squared error bears the finding out.
+        worse = self.baseline is not None and self.baseline.difference.value > 0
+        self.by_rmse = self.decided.facts.get("measure") == "rmse" and worse == (self.decided.status == "pass")
+        total = None if accuracy.signed else accuracy.relative_bias
+        self.total_miss = abs(total.value) if total else None
         self.season_used = "seasonal" in by_name

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from reportgen.analyses.analysis import Analysis, Requirement
+from reportgen.analyses.failures import SliceKind, slice_name
 from reportgen.records import ByStep, record
 from reportgen.stats.estimate import Estimate
 
@@ -32,11 +33,27 @@ class SeriesCoverage:
 
 
 @record
+class SliceCoverage:
+    """The widest interval's coverage in one slice of the forecasts."""
+
+    kind: SliceKind
+    by: str
+    value: str
+    coverage: float
+    p_value: float  # that it is so low by chance, allowing for the number of slices
+
+    @property
+    def name(self) -> str:
+        return slice_name(self.kind, self.by, self.value)
+
+
+@record
 class Coverage:
     below: Annotated[tuple[Estimate, ...], "quantiles"]  # share of the actual values at or below each quantile
     crossing: float  # share of the forecasts whose quantiles are out of order
     intervals: tuple[Interval, ...] = ()  # widest first
     worst_series: SeriesCoverage | None = None
+    worst_slice: SliceCoverage | None = None  # the lowest of those that are clearly low or, if none is, of all
 
 
 @record

@@ -3,31 +3,49 @@ import numpy as np
 from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn
 
-SERIES_GAP = 2  # times `coverage_gap`, for a single series
+TOO_WIDE = 2  # times the gap that is allowed: a range that is too narrow does more harm
+IN_A_PART = 2  # times again, for one series or step
+IN_A_SLICE = 4  # some conditions are always harder than others
 
 
-@check("quantiles-calibrated", method=3, coverage_gap=Threshold(0.05), quantile_crossing=Threshold(0.01))
+@check("quantiles-calibrated", method=4, coverage_gap=Threshold(0.05), quantile_crossing=Threshold(0.01))
 def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findings:
     """It is the intervals that are judged: a median that runs high is a matter of bias."""
     if (coverage := calibration.coverage) is None:
         yield skip("no-target")
         return
-    limits, intervals, worst = evidence.config.thresholds, coverage.intervals, coverage.worst_series
-    most = limits["coverage_gap"]
-    level = limits["significance"] / (len(intervals) * (evidence.scope.horizon + 1)) / 2  # for the number of tests
-    gaps = [abs(own.coverage.value - own.nominal) for own in intervals]
-    clear = max(0 if own.coverage.covers(own.nominal) else gap for gap, own in zip(gaps, intervals, strict=True))
-    by_step = max(np.abs(own.by_step - own.nominal)[own.p_by_step <= level].max(initial=0) for own in intervals)
-    by_series = abs(worst.coverage - intervals[0].nominal) if worst and worst.p_value <= limits["significance"] else 0
+    limits, intervals = evidence.config.thresholds, coverage.intervals
+    significance, widest = limits["significance"], intervals[0].nominal
+    level = significance / (len(intervals) * (evidence.scope.horizon + 1)) / 2  # for the number of tests
+
+    def allowed(seen: float, nominal: float, times: float) -> float:
+        """Never more than three quarters of the way to covering everything."""
+        gap = times * limits["coverage_gap"]
+        return gap if seen < nominal else max(min(TOO_WIDE * gap, 0.75 * (1 - nominal)), limits["coverage_gap"])
+
+    overall = [(own.coverage.value, own.nominal, own.coverage.covers(own.nominal)) for own in intervals]
+    # Each clear gap: its reason and subject, what was seen and promised, and how many times the usual gap is allowed.
+    gaps: list[tuple[str, str | None, float, float, float]] = [
+        ("coverage", None, seen, nominal, 1) for seen, nominal, by_chance in overall if not by_chance
+    ]
+    for own in intervals:
+        clear = sorted(np.flatnonzero(own.p_by_step <= level), key=own.by_step.__getitem__)
+        gaps += [("by-step", f"step {step + 1}", own.by_step[step], own.nominal, IN_A_PART) for step in clear]
+    if (series := coverage.worst_series) and series.p_value <= significance:
+        gaps.append(("by-series", series.name, series.coverage, widest, IN_A_SLICE))
+    if (part := coverage.worst_slice) and part.p_value <= significance:
+        gaps.append(("by-slice", part.name, part.coverage, widest, IN_A_SLICE))
+    alarms = [
+        warn(abs(seen - nominal), allowed(seen, nominal, times), subject, reason)
+        for reason, subject, seen, nominal, times in gaps
+        if abs(seen - nominal) > allowed(seen, nominal, times)
+    ]
+    seen, nominal, _ = max(overall, key=lambda own: abs(own[0] - own[1]) / allowed(own[0], own[1], 1))
     if coverage.crossing > limits["quantile_crossing"]:
         yield warn(coverage.crossing, limits["quantile_crossing"], reason="crossing")
-    elif clear > most:
-        yield warn(clear, most, reason="coverage")
-    elif by_step > most:
-        yield warn(by_step, most, reason="by-step")
-    elif by_series > SERIES_GAP * most:
-        yield warn(by_series, SERIES_GAP * most, reason="by-series")
-    elif max(gaps) > most or intervals[0].coverage.low is None:
+    elif alarms:
+        yield alarms[0]
+    elif abs(seen - nominal) > allowed(seen, nominal, 1) or intervals[0].coverage.low is None:
         yield skip("too-few-windows")  # any gap is within the noise
     else:
-        yield passed(max(gaps), most, reason="coverage")
+        yield passed(abs(seen - nominal), allowed(seen, nominal, 1), reason="coverage")

@@ -3,6 +3,7 @@ from scipy import stats
 
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.calibration import Calibration, Coverage, Interval, SeriesCoverage, Sharpness
+from reportgen.analyses.calibration.slices import worst_slice
 from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array
@@ -13,7 +14,7 @@ HAIR = 0.01  # of the mean distance between a quantile and the actual value, in 
 
 
 def compute(audit: Audit) -> Calibration:
-    return Calibration(_coverage(audit.backtest), _sharpness(audit.backtest))
+    return Calibration(_coverage(audit), _sharpness(audit.backtest))
 
 
 def _sharpness(backtest: Backtest) -> Sharpness:
@@ -26,7 +27,8 @@ def _sharpness(backtest: Backtest) -> Sharpness:
     return Sharpness(gap_mean(width, axis=0), (narrow, wide), pinball)
 
 
-def _coverage(backtest: Backtest) -> Coverage | None:
+def _coverage(audit: Audit) -> Coverage | None:
+    backtest = audit.backtest
     levels, quantiles, actual = backtest.forecast.levels, backtest.forecast.quantiles, backtest.actual
     if quantiles is None or actual is None:
         return None
@@ -48,6 +50,7 @@ def _coverage(backtest: Backtest) -> Coverage | None:
         crossing=float(crossed[~np.isnan(quantiles).any(axis=2)].mean()),
         intervals=intervals,
         worst_series=_worst_series(backtest, next(iter(covered.values())), intervals[0].nominal),
+        worst_slice=worst_slice(audit, next(iter(covered.values())), intervals[0].nominal),
     )
 
 
@@ -71,12 +74,12 @@ def _interval(low: float | None, high: float, inside: Array, blocks: Blocks) -> 
 
 
 def _worst_series(backtest: Backtest, inside: Array, nominal: float) -> SeriesCoverage | None:
-    """Only as many windows count as would not overlap, so that the test errs towards silence."""
+    """Only as many windows count as would share no target, so that the test errs towards silence."""
     series = backtest.series
     sizes = np.bincount(series.codes, ~np.isnan(inside).all(axis=1))
     if not series.several or not (large := np.flatnonzero(sizes >= SEVERAL)).size:
         return None
-    coverage, trials = group_means(series.codes, inside), np.ceil(sizes / backtest.timeline.overlap)
+    coverage, trials = group_means(series.codes, inside), np.ceil(sizes / backtest.timeline.sharing)
     hits = np.round(coverage * trials)
     tails = np.minimum(stats.binom.cdf(hits, trials, nominal), stats.binom.sf(hits - 1, trials, nominal))
     worst = large[tails[large].argmin()]

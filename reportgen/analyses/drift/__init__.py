@@ -9,6 +9,14 @@ Reference = Literal["all", "same-season", "closest-stretch", "unseen-season"]
 
 
 @record
+class Response:
+    """What happens when an input is moved back to training's values, in the target's real units."""
+
+    change: float  # mean size of that in the forecast, beyond any level that it merely passes on
+    mae: float | None  # on the same windows
+
+
+@record
 class FeatureDrift:
     feature: str
     driver: str  # that it is, or belongs to
@@ -17,6 +25,11 @@ class FeatureDrift:
     train_mean: float
     mean: float
     reference: Reference  # the training windows that it was held against
+    response: Response | None = None  # if it has drifted, and there is a model to ask
+
+    @property
+    def shift(self) -> float:
+        return max(self.distance - self.noise, 0)
 
 
 @record

@@ -1,16 +1,30 @@
-from reportgen.analyses.checking import Evidence, Findings, Threshold, check, skip, warn_unless
-from reportgen.analyses.drift import Drift
+from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn
+from reportgen.analyses.drift import Drift, FeatureDrift
+from reportgen.analyses.spread import Spread
+
+TRIFLING = 0.2  # of the error: moving forecasts by that much adds about 2% to it
 
 
-@check("drift", method=3, drift=Threshold(0.5, "amount"))
+@check("drift", method=4, drift=Threshold(0.5, "amount"))
 def no_drift(drift: Drift, evidence: Evidence) -> Findings:
     most = evidence.config.thresholds["drift"]
     if not drift.features or not evidence.scope.enough:
         yield skip("too-few-windows" if drift.features else "no-train")
         return
-    shifts: dict[str, list[float]] = {own.driver: [] for own in drift.features}
-    for own in drift.features:
-        if own.reference != "unseen-season":
-            shifts[own.driver].append(max(own.distance - own.noise, 0))
-    for driver, found in shifts.items():
-        yield warn_unless(max(found) < most, max(found), most, driver) if found else skip("unseen-season", driver)
+    for driver in dict.fromkeys(own.driver for own in drift.features):
+        members = [own for own in drift.features if own.driver == driver and own.reference != "unseen-season"]
+        if not members:
+            yield skip("unseen-season", driver)
+            continue
+        shift, drifted = max(own.shift for own in members), [own for own in members if own.shift >= most]
+        if all(_harmless(own, evidence) for own in drifted):
+            yield passed(shift, most, driver, "harmless" if drifted else None)
+        else:
+            yield warn(shift, most, driver)
+
+
+def _harmless(drifted: FeatureDrift, evidence: Evidence) -> bool:
+    if (response := drifted.response) is None:
+        return False
+    usual = evidence.config.thresholds["matters"] * evidence.need(Spread).within
+    return response.change <= (usual if response.mae is None else TRIFLING * response.mae)

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.drift import Drift, FeatureDrift, Reference, Unreached
+from reportgen.analyses.drift.response import measure_response
 from reportgen.analyses.drift.seasons import SAMPLED_WINDOWS, comparable_parts, follows_the_calendar
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
@@ -63,9 +66,13 @@ def _feature_drifts(audit: Audit, train: Backtest, in_training: Covariates) -> I
         level = sample.blocks.mean(covariates.window_means(name)[sample.rows])
         noise = float(np.ptp(level.bounds())) / 2 if varied and level.low is not None else 0.0
         then_mean, now_mean = (audit.config.units_of(name).real(float(values.mean())) for values in (then, now))
-        yield FeatureDrift(
+        found = FeatureDrift(
             name, owners[name], _distance(now, then) / scale, noise / scale, then_mean, now_mean, reference
         )
+        if audit.model and found.shift >= audit.config.thresholds["drift"] and reference != "unseen-season":
+            respond = partial(measure_response, audit.model, name, then)
+            found = replace(found, response=audit.attempt(None, audit.model, respond))
+        yield found
 
 
 def _distance(first: Array, second: Array) -> float:

@@ -34,7 +34,8 @@ def comparable_parts(test: Backtest, train: Backtest) -> tuple[Parts, bool]:
                     return _sampled(parts), True
             length = max(length, min(DAY, test.timeline.step_length or 0))
     else:
-        places, length = _steps_into_run(train), float(np.quantile(_steps_into_run(test), 0.99))
+        places, tested = (split.timeline.elapsed(split.lookback + split.horizon) for split in (train, test))
+        length = float(np.quantile(tested, 0.99))
     if length < np.ptp(places):
         for start in np.linspace(places.min(), places.max() - length, STRETCHES):
             first = places[places >= start].min()
@@ -50,16 +51,6 @@ def _days_near(times: Array) -> Array:
 
 def _sampled(parts: Parts) -> Parts:
     return [(kind, rows[evenly(len(rows), 256)]) for kind, rows in parts if len(rows) >= FEWEST_WINDOWS]
-
-
-def _steps_into_run(split: Backtest) -> Array:
-    """Undated windows that overlap show their order. Others are taken in the order of their file."""
-    timeline = split.timeline
-    if timeline.chains:
-        return timeline.chains.position.astype("f8")
-    series, places = timeline.series[timeline.order], np.empty(len(split))
-    places[timeline.order] = np.arange(len(split)) - np.searchsorted(series, series)
-    return places * (split.lookback + split.horizon)
 
 
 def follows_the_calendar(name: str, *splits: Covariates) -> bool:

@@ -13,6 +13,7 @@ class View:
         units = [config.target if own.feature is None else config.units_of(own.feature) for own in drift.unreached]
         self.drifted = [DriftRow(drift, found, results) for found in drifted[:MOST_DRIFTED]]
         self.drifted_count = len(drifted)
+        self.harmless = [found.subject for found in results.findings_of("drift", "pass") if found.reason]
         # Whether the time of year was allowed for.
         self.seasonal = results.findings_of("drift")[0].method > 1 and results.provenance.period is not None
         self.untested_months = _month_runs(drift.untested_months)  # runs of them

@@ -5,9 +5,14 @@ from typing import Annotated, Literal
 from reportgen.analyses.analysis import ACTUALS, Analysis, Requirement
 from reportgen.config import SEVERAL
 from reportgen.records import Array, ByStep, record
+from reportgen.stats.estimate import capped_ratio
 
-SliceKind = Literal["series", "hour", "weekday", "month", "level", "range", "since"]
+SliceKind = Literal["series", "hour", "weekday", "month", "level", "range", "since", "size"]
 ByPoint = Annotated[Array, "points"]
+
+
+def slice_name(kind: SliceKind, by: str, value: str) -> str:
+    return {"level": f"{by} = {value}", "range": f"{by} {value}", "size": f"{by} {value}"}.get(kind, value)
 
 
 @record
@@ -26,10 +31,15 @@ class Slice:
     excess_bias: float  # beyond the others', in units of the overall error; 0 unless most errors are to that side
     p_worse: float | None  # None if it spans too few blocks
     p_bias: float | None
+    size: float | None = None  # mean size of its actual values
 
     @property
     def name(self) -> str:
-        return {"level": f"{self.by} = {self.value}", "range": f"{self.by} {self.value}"}.get(self.kind, self.value)
+        return slice_name(self.kind, self.by, self.value)
+
+    @property
+    def relative_bias(self) -> float:
+        return capped_ratio(abs(self.bias), self.size or 0, both_zero=0)
 
 
 @record
@@ -87,6 +97,11 @@ class Failures:
     echo: Echo | None
     bounds: tuple[Bound, ...]
     histogram: Histogram | None
+    untested_series: int = 0  # that are too short to judge
 
 
-ANALYSIS = Analysis(Failures, requires=(ACTUALS, Requirement("too-few-windows", lambda a: len(a.backtest) >= SEVERAL)))
+ANALYSIS = Analysis(
+    Failures,
+    requires=(ACTUALS, Requirement("too-few-windows", lambda audit: len(audit.backtest) >= SEVERAL)),
+    upgrades=(lambda _: None,),  # slices by size
+)

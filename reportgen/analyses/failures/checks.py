@@ -7,6 +7,8 @@ from reportgen.analyses.importance import Importance
 
 MATERIAL_EXCESS = 1.25  # times the other slices' error, before allowing for the naive forecast's
 LITTLE_GAIN = 0.8  # of the naive forecast's error
+LARGE_BIAS = 0.25  # of a slice's total
+MIN_WINDOWS = 30
 MOST_WEAK_SPOTS = 12
 
 
@@ -22,26 +24,27 @@ def more_than_echo(failures: Failures, evidence: Evidence) -> Findings:
         yield warn_unless(share >= least, share, least)
 
 
-@check("weak-spots", weak_spot=Threshold(1.75, "ratio"), slice_bias=Threshold(0.75))
+@check("weak-spots", method=2, weak_spot=Threshold(1.75, "ratio"), slice_bias=Threshold(0.75))
 def weak_spots(failures: Failures, evidence: Evidence) -> Findings:
     limits = evidence.config.thresholds
-    if not failures.slices_tried or not evidence.scope.enough:
+    if not failures.slices_tried or evidence.scope.usable < MIN_WINDOWS:
         yield skip("too-few-windows")
         return
     level = limits["significance"] / failures.slices_tried / 2  # each slice is tested for error, and for bias
     clear = [own for own in failures.slices if _clearly_worse(own, level) and not _only_small(own, evidence)]
-    clear.sort(key=lambda own: -own.ratio)
+    clear = sorted((own for own in clear if own.kind != "size"), key=lambda own: -own.ratio)
     worse = [own for own in clear if own.ratio >= limits["weak_spot"]]
     alarms = [warn(own.ratio, limits["weak_spot"], own.name, "error") for own in worse]
     if evidence.scope.judges_median:
         for own in sorted(failures.slices, key=lambda own: -abs(own.excess_bias)):
             certain = own.p_bias is not None and own.p_bias <= level
-            if certain and abs(own.excess_bias) >= limits["slice_bias"] and own not in worse:
+            large = abs(own.excess_bias) >= limits["slice_bias"] and own.relative_bias >= LARGE_BIAS
+            if certain and large and own not in worse:
                 alarms.append(warn(abs(own.excess_bias), limits["slice_bias"], own.name, "bias"))
     yield from alarms[:MOST_WEAK_SPOTS] or [passed(clear[0].ratio if clear else 1, limits["weak_spot"])]
 
 
-@check("stable-over-time", error_growth=Threshold(1.5, "ratio"))
+@check("stable-over-time", method=2, error_growth=Threshold(1.5, "ratio"))
 def stable_over_time(failures: Failures, evidence: Evidence) -> Findings:
     most, significance = evidence.config.thresholds["error_growth"], evidence.config.thresholds["significance"]
     tested = [part for part in failures.lately if part.p_worse is not None]
@@ -55,6 +58,8 @@ def stable_over_time(failures: Failures, evidence: Evidence) -> Findings:
         yield warn(worst.ratio, most, period=worst.value)
     elif risen:
         yield skip("unclear-rise")
+    elif (steepest := max(tested, key=lambda part: part.error_ratio)).error_ratio >= most:
+        yield passed(steepest.ratio, most, reason="naive-too", period=steepest.value)
     else:
         worst = max(tested, key=lambda part: min(part.ratio, part.error_ratio))
         yield passed(min(worst.ratio, worst.error_ratio), most, period=worst.value)
@@ -74,7 +79,7 @@ def _clearly_worse(found: Slice, level: float) -> bool:
 def _only_small(found: Slice, evidence: Evidence) -> bool:
     """A small series is noisier for any method. If its error is low, and well under the naive one's, it is sound."""
     importance = evidence.get(Importance)
-    between = [driver.name for driver in importance.drivers() if driver.between] if importance else []
+    between = [name for own in importance.drivers() if own.between for name in own.features] if importance else []
     mostly_whole_series = evidence.scope.series > 1 and found.by in (evidence.scope.lag_feature, *between)
     low = found.mae < min(evidence.need(Accuracy).mae.value, LITTLE_GAIN * found.naive_mae)
     return low and (found.kind == "series" or mostly_whole_series)

@@ -1,19 +1,18 @@
 import numpy as np
 
+from reportgen.analyses.accuracy import NAIVE
 from reportgen.analyses.accuracy.baselines import baseline_forecasts
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.failures import Bound, BySize, Echo, Failures, Histogram, OverTime, Slice
 from reportgen.analyses.failures.bounds import find_bounds
 from reportgen.analyses.failures.slices import Slicer
 from reportgen.analyses.failures.slicings import every_slicing, last_parts
-from reportgen.analyses.importance import Importance
 from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
 from reportgen.stats.summaries import gap_mean, gap_median, group_means
 
-NAIVE = ("persistence", "seasonal", "last-week", "last-year", "series-median", "step-median")
 KEPT_SERIES = 24
 TIME_POINTS, SIZE_BINS, HISTOGRAM_BINS = 120, 16, 40
 SAMPLED_CELLS = 200_000
@@ -28,17 +27,15 @@ def compute(audit: Audit) -> Failures:
     )
     naive = {name: baselines[name] for name in NAIVE if name in baselines} or {"step-median": gap_median(actual, 0)}
     best = min(naive, key=lambda name: float(np.nan_to_num(gap_mean(np.abs(naive[name] - actual)), nan=np.inf)))
-    slicer = Slicer(backtest, naive[best] - actual)
-    # Only so many inputs are sliced. If a model has ranked them, the strongest go first.
-    importance = audit.get(Importance)
-    ranked = [driver.name for driver in importance.drivers()] if importance else None
-    slices = [found for slicing in every_slicing(backtest, ranked) for found in slicer.slices(slicing)]
+    slicer = Slicer(backtest, naive[best] - actual, audit.config.fewest_windows)
+    slices = [found for slicing in every_slicing(audit) for found in slicer.slices(slicing)]
 
     bounds = tuple(find_bounds(backtest, audit.config.target.unit))
     crossed = max(bounds, key=lambda bound: bound.crossing, default=None)
     rows = evenly(len(actual), max(SAMPLED_CELLS // backtest.horizon, 1))
     scored = ~np.isnan(actual[rows])
     sampled = forecast[rows][scored], actual[rows][scored]
+    judged = sum(found.kind == "series" and found.p_worse is not None for found in slices)
     echo = None
     if (last := baselines.get("persistence")) is not None:
         echo = Echo(gap_mean(np.abs(forecast - last), axis=0), gap_mean(np.abs(actual - last), axis=0))
@@ -52,6 +49,7 @@ def compute(audit: Audit) -> Failures:
         echo=echo,
         bounds=bounds,
         histogram=_histogram(*sampled, crossed) if crossed and crossed.crossing else None,
+        untested_series=audit.scope.series - judged if audit.scope.series > 1 else 0,
     )
 
 

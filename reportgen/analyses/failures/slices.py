@@ -5,19 +5,21 @@ slice. Each series is weighted to count the same, and each block of consecutive 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 
 from reportgen.analyses.failures import Slice, SliceKind
 from reportgen.backtest.backtest import Backtest
-from reportgen.backtest.blocks import error_memory
 from reportgen.config import SEVERAL
 from reportgen.records import Array, record
 from reportgen.stats.estimate import LARGEST_RATIO
-from reportgen.stats.jackknife import effective_blocks, ratio, renumbered, upper_tail
+from reportgen.stats.jackknife import MAX_BLOCKS, effective_blocks, ratio, renumbered, upper_tail
 
-WANTED_BLOCKS, MOST_BLOCKS = 48, 200
-FEWEST_BLOCKS = 4  # in a slice, and outside it
+FEWEST_BLOCKS = 2.5  # in a slice, and outside it
+FEWEST_PEERS = 8  # series, from which they are tested against each other
+MAD_EFFICIENCY = 0.37  # a median absolute deviation is as certain as the deviation of that share of the values
 ONE_SIDED = 2 / 3  # of a slice's errors: a skewed target gives a good median forecast a mean bias, but not that
 
 
@@ -48,9 +50,11 @@ class _Totals:
 
 
 class Slicer:
-    def __init__(self, backtest: Backtest, naive_errors: Array) -> None:
+    def __init__(self, backtest: Backtest, naive_errors: Array, fewest_windows: int) -> None:
+        self._fewest = fewest_windows
         self._scored = ~np.isnan(backtest.errors + naive_errors)
         self._errors = np.where(self._scored, backtest.errors, 0)
+        self._sizes = np.where(self._scored, np.abs(backtest.forecast.point - backtest.errors), 0)
         self._naive = np.where(self._scored, np.abs(naive_errors), 0)
         own = np.nan_to_num(backtest.series.means(np.abs(backtest.errors)))
         naive = np.nan_to_num(backtest.series.means(np.abs(naive_errors)))
@@ -58,7 +62,7 @@ class Slicer:
         borrowed = np.where(naive > 0, 0, np.median(naive[naive > 0]) if naive.any() else 1)
         weights = 1 / (own + naive + borrowed)
         self._weights, self._borrowed = weights[:, None], borrowed[:, None]
-        self._blocks = _short_blocks(backtest, backtest.window_mae * weights)
+        self._blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_BLOCKS)
 
     def slices(self, slicing: Slicing) -> Iterator[Slice]:
         steps = slice(1 if slicing.first_step_only else None)
@@ -80,39 +84,48 @@ class Slicer:
         )
         rest, counts = own.rest(), own.count.sum(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            mae, bias, naive_mae = (total(values).sum(axis=1) / counts for values in (np.abs(errors), errors, naive))
+            means = (np.abs(errors), errors, naive, self._sizes[:, steps])
+            mae, bias, naive_mae, size = (total(values).sum(axis=1) / counts for values in means)
             blocks = np.minimum(effective_blocks(own.count), effective_blocks(rest.count))
             error_ratio, p_error = _times_worse(own, rest, own.count, rest.count, blocks)
             relative_ratio, p_relative = _times_worse(own, rest, own.naive, rest.naive, blocks)
             excess_bias, p_bias = _excess_bias(own, rest, blocks)
         present = scored.any(axis=1, keepdims=True) if whole_windows else scored
         windows = _windows_with(np.where(present, slicing.codes, -1), len(slicing.values))
+        p_worse, p_bias = np.where(blocks >= FEWEST_BLOCKS, [np.maximum(p_error, p_relative), p_bias], np.nan)
+        if (
+            slicing.kind == "series"
+            and (peers := (counts >= SEVERAL) & (windows >= self._fewest)).sum() >= FEWEST_PEERS
+        ):
+            # Either test may show it, so each has half the level.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                leaning = ratio(own.bias, own.naive)[0]
+                worse = _stands_out(np.log(relative_ratio), peers)
+                biased = 2 * np.minimum(_stands_out(leaning, peers), _stands_out(-leaning, peers))
+            p_worse, p_bias = np.minimum(2 * np.fmin([p_worse, p_bias], [worse, biased]), 1)
         for n, value in enumerate(slicing.values):
-            if value is None or windows[n] < SEVERAL or counts[n] == counts.sum():
+            if value is None or counts[n] == counts.sum() or (windows[n] < SEVERAL and np.isnan(p_worse[n])):
                 continue
             numbers = (float(column[n]) for column in (mae, bias, naive_mae, error_ratio, relative_ratio, excess_bias))
-            tested = blocks[n] >= FEWEST_BLOCKS
-            p_values = (float(max(p_error[n], p_relative[n])), float(p_bias[n])) if tested else (None, None)
-            yield Slice(slicing.kind, slicing.by, value, int(windows[n]), *numbers, *p_values)
+            p_values = (
+                (None, None) if np.isnan(p_worse[n]) else (float(p_worse[n]), float(np.nan_to_num(p_bias[n], nan=1)))
+            )
+            found = Slice(slicing.kind, slicing.by, value, int(windows[n]), *numbers, *p_values)
+            yield replace(found, size=float(size[n]))
+
+
+def _stands_out(scores: Array, peers: Array) -> Array:
+    """The p-value of each series' score, were it drawn like the others'. It needs many series, not a long period."""
+    others = scores[peers & np.isfinite(scores)]
+    if len(others) < FEWEST_PEERS or not (spread := stats.median_abs_deviation(others, scale="normal")):
+        return np.full(len(scores), np.nan)
+    return np.where(peers, stats.t.sf((scores - np.median(others)) / spread, MAD_EFFICIENCY * len(others)), np.nan)
 
 
 def _windows_with(codes: Array, count: int) -> Array:
     """How many windows hold each code at some step. A code of -1 is none."""
     in_order = np.sort(codes, axis=1)
     return np.bincount(in_order[np.diff(in_order, axis=1, prepend=-1) > 0], minlength=count)
-
-
-def _short_blocks(backtest: Backtest, errors: Array) -> Array:
-    """A slice holds few of the long blocks that overall intervals use. Errors are tied mainly by shared targets."""
-    timeline = backtest.timeline
-    sharing = int(np.ceil(timeline.overlap * backtest.horizon / (backtest.lookback + backtest.horizon)))
-    # A bad month or a decay lengthens the errors' memory itself, and must not hide behind it.
-    memory = min(error_memory(timeline, errors), int(np.bincount(timeline.series).max()) // WANTED_BLOCKS)
-    length = max(2 * sharing if sharing > 1 else 1, memory)
-    blocks = timeline.blocks_by_period(length)
-    if effective_blocks(np.bincount(blocks)) < 2 * FEWEST_BLOCKS:
-        blocks = timeline.blocks_by_series(length)
-    return renumbered(blocks, MOST_BLOCKS)
 
 
 def _times_worse(

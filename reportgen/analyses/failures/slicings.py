@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from reportgen.analyses.audit import Audit
 from reportgen.analyses.failures.slices import Slicing
+from reportgen.analyses.importance import Importance
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
 from reportgen.backtest.cycles import find_circle
@@ -16,15 +18,23 @@ from reportgen.stats.sampling import evenly
 
 MOST_RANGED, MOST_LEVELLED = 24, 48  # inputs
 RANGE_EDGES = (0.05, 0.25, 0.5, 0.75, 0.95)
+SIZES_WITHIN_SERIES = (
+    *("very low for their series", "low for their series", "a little low for their series"),
+    *("a little high for their series", "high for their series", "very high for their series"),
+)
 LAST_PARTS = {2: "the last half", 4: "the last quarter", 8: "the last eighth"}
 
 
-def every_slicing(backtest: Backtest, drivers: list[str] | None) -> Iterator[Slicing]:
+def every_slicing(audit: Audit) -> Iterator[Slicing]:
+    """Only so many inputs are sliced. If a model has ranked them, the strongest go first."""
+    backtest, importance = audit.backtest, audit.get(Importance)
+    drivers = [driver.name for driver in importance.drivers()] if importance else None
     if backtest.series.several:
         yield Slicing("series", "series", backtest.series.codes[:, None], backtest.series_names())
     yield from _by_calendar(backtest)
     if covariates := backtest.covariates:
         yield from _by_inputs(covariates, drivers or list(covariates.drivers), dated=backtest.timeline.dated)
+    yield _by_size(backtest)
 
 
 def last_parts(backtest: Backtest) -> Iterator[Slicing]:
@@ -34,6 +44,18 @@ def last_parts(backtest: Backtest) -> Iterator[Slicing]:
         for parts, words in LAST_PARTS.items():
             late = positions >= positions.max() - np.ptp(positions) / parts
             yield Slicing("since", "period", late.astype(int)[:, None], (None, words))
+
+
+def _by_size(backtest: Backtest) -> Slicing:
+    """By the forecast, which is known in time. Sliced by the actual value, every forecast would seem biased."""
+    forecast, series = np.nan_to_num(backtest.forecast.point), backtest.series
+    if series.several:
+        forecast = (forecast - series.means(forecast)[:, None]) / series.deviations(forecast)[:, None].clip(1e-300)
+    edges = np.quantile(forecast[evenly(len(forecast), 4096)], RANGE_EDGES, method="lower")
+    if series.several:
+        return Slicing("size", "forecasts", np.searchsorted(edges, forecast), SIZES_WITHIN_SERIES)
+    edges = np.unique(edges)
+    return Slicing("size", "forecasts", np.searchsorted(edges, forecast), _range_words(Units(), edges))
 
 
 def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:

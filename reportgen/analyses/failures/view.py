@@ -25,7 +25,10 @@ class View:
         panels = _panels(results, failures, [found for found, _ in weak])
         deciding = results.finding("stable-over-time").facts.get("period")
         last_parts = [part for part in failures.lately if part.value == deciding] or failures.lately
+        tested = [found for found in failures.slices if found.size is not None and found.p_bias is not None]
+        by_kind = ([found for found in tested if found.kind == kind] for kind in ("month", "size"))
         self.measured = failures
+        self.leaning = [max(same, key=lambda found: abs(found.bias)) for same in by_kind if same]  # the most biased
         self.weak = weak[:MOST_LISTED]
         # Each with the slice of its largest error.
         self.figures = [(row, _largest(row)) for row in (panels[:PANELS_A_FIGURE], panels[PANELS_A_FIGURE:]) if row]

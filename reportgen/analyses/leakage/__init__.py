@@ -5,7 +5,7 @@ from typing import Literal
 from reportgen.analyses.analysis import COVARIATES, Analysis
 from reportgen.records import record
 
-SuspectKind = Literal["copy", "sum", "future-sum"]
+SuspectKind = Literal["copy", "sum", "future-sum", "period", "other-series"]
 
 
 @record
@@ -28,7 +28,7 @@ class Overlap:
 
 @record
 class Suspect:
-    """How near one input comes to giving the answer: as a monotone copy of it, or as part of a sum."""
+    """How near one input comes to giving the answer: as a copy, in a sum, as a period's summary or another series'."""
 
     feature: str
     kind: SuspectKind
@@ -42,6 +42,7 @@ class Leakage:
     overlap: Overlap | None  # None without training windows, or if neither times nor values can tell
     suspects: tuple[Suspect, ...]  # nearest first
     predictable: bool = False  # the target follows exactly from its own past, so no input can be accused
+    step_change: float | None = None  # mean distance of the first target from the value before it, in real units
 
 
-ANALYSIS = Analysis(Leakage, requires=(COVARIATES,))
+ANALYSIS = Analysis(Leakage, requires=(COVARIATES,), upgrades=(lambda _: None,))  # more kinds of suspect

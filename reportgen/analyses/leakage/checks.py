@@ -22,7 +22,7 @@ def held_out(leakage: Leakage, evidence: Evidence) -> Findings:
         yield fail_unless(overlap.share < most, overlap.share, most)
 
 
-@check("target-leak", method=2, leak_residual=Threshold(0.02), leak_r2=Threshold(0.999))
+@check("target-leak", method=3, leak_residual=Threshold(0.02), leak_r2=Threshold(0.999))
 def target_leak(leakage: Leakage, evidence: Evidence) -> Findings:
     if (accuracy := evidence.get(Accuracy)) is None:
         yield skip("no-target")
@@ -32,7 +32,7 @@ def target_leak(leakage: Leakage, evidence: Evidence) -> Findings:
         yield skip("too-few-windows" if evidence.need(Spread).actual else "constant-target")
     else:
         limits = evidence.config.thresholds
-        yield from _leaking(leakage.suspects, limits) or [_no_leak_found(leakage.suspects, accuracy, limits)]
+        yield from _leaking(leakage.suspects, limits) or [_no_leak_found(leakage, accuracy, limits)]
 
 
 def _leaking(suspects: tuple[Suspect, ...], limits: dict[str, float]) -> list[Finding]:
@@ -50,10 +50,9 @@ def _leaking(suspects: tuple[Suspect, ...], limits: dict[str, float]) -> list[Fi
     return list(findings.values())
 
 
-def _no_leak_found(suspects: tuple[Suspect, ...], accuracy: Accuracy, limits: dict[str, float]) -> Finding:
+def _no_leak_found(leakage: Leakage, accuracy: Accuracy, limits: dict[str, float]) -> Finding:
     """A leak of a form that was not searched for still shows if the model has learned to use it."""
-    for baseline in accuracy.baselines:
-        if baseline.name == "persistence" and accuracy.by_step[0] < TOO_GOOD * baseline.by_step[0]:
-            return warn(accuracy.by_step[0] / baseline.by_step[0], TOO_GOOD, reason="too-good")
-    limit = limits["leak_residual"]
+    if leakage.step_change and accuracy.by_step[0] < TOO_GOOD * leakage.step_change:
+        return warn(accuracy.by_step[0] / leakage.step_change, TOO_GOOD, reason="too-good")
+    limit, suspects = limits["leak_residual"], leakage.suspects
     return passed(min((own.residual for own in suspects if own.residual and own.residual >= limit), default=1), limit)

@@ -12,9 +12,10 @@ import numpy as np
 from scipy import linalg, stats
 
 from reportgen.analyses.leakage import Suspect, SuspectKind
+from reportgen.analyses.leakage.tabular import tabular_suspects
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
-from reportgen.backtest.fingerprints import bends
+from reportgen.backtest.fingerprints import bends, hash_last_axis
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
 
@@ -36,7 +37,7 @@ ROUNDING = 1e-4  # of the target's step-to-step change
 
 def find_suspects(backtest: Backtest, covariates: Covariates) -> tuple[Suspect, ...] | None:
     """Nearest first. None if the target follows exactly from its own past; empty if it is absent, short or constant."""
-    order, series = backtest.timeline.order, backtest.series
+    order, series = _without_repeats(backtest, covariates), backtest.series
     if covariates.target is None or len(order) < FEWEST_WINDOWS:
         return ()
     wanted = int(np.clip(MOST_CELLS // covariates.windows.cells, 256, MOST_WINDOWS))
@@ -52,12 +53,19 @@ def find_suspects(backtest: Backtest, covariates: Covariates) -> tuple[Suspect, 
     if searches[0].predictable:
         return None
     suspects = [suspect for search in searches if not search.predictable for suspect in search.suspects()]
-    suspects += _copies_across_windows(backtest, covariates)
+    suspects += [*_copies_across_windows(backtest, covariates), *tabular_suspects(backtest, covariates)]
     nearest: dict[tuple[str, SuspectKind], Suspect] = {}
     for suspect in sorted(suspects, key=lambda own: own.residual or 0):
         nearest.setdefault((suspect.feature, suspect.kind), suspect)
     coarse = {name for name in covariates.columns if covariates.levels(name) is not None}
     return tuple(replace(suspect, coarse=suspect.feature in coarse) for suspect in nearest.values())
+
+
+def _without_repeats(backtest: Backtest, covariates: Covariates) -> Array:
+    """The windows in order. One that is given twice would be read off its double."""
+    order, streams = backtest.timeline.order, covariates.windows.inputs.values()
+    hashes = sum(hash_last_axis(values.reshape(len(values), -1)) for values in streams if values.size)
+    return order[np.sort(np.unique(np.asarray(hashes)[order], return_index=True)[1])]
 
 
 def _copies_across_windows(backtest: Backtest, covariates: Covariates) -> Iterator[Suspect]:

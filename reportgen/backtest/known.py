@@ -1,0 +1,63 @@
+"""The target's value at any moment for which some window holds it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.backtest.timeline import series_step_key, step_keys
+from reportgen.records import Array, Rows
+
+if TYPE_CHECKING:
+    from reportgen.backtest.backtest import Backtest
+
+
+class KnownValues:
+    """A key counts steps within a series. Windows that cannot be placed in time each count as a series."""
+
+    def __init__(self, backtest: Backtest) -> None:
+        splits, gap = _keyed_splits(backtest), backtest.gap
+        self.starts = splits[0][1]  # (windows,) the key of each one's first forecast step
+        parts = []
+        for split, starts in splits:
+            if split.actual is not None:
+                parts.append(_fresh(starts, split.actual))
+            if split.history:
+                # After a gap of unknown length, the past is put too far back to be paired with any target.
+                before = split.lookback + (2**30 if gap is None else gap)
+                parts.append(_fresh(starts - before, split.history(slice(None))))
+        keys, values = map(np.concatenate, zip(*parts, strict=True)) if parts else (self.starts, self.starts * np.nan)
+        self.keys, first = np.unique(keys, return_index=True)
+        self.values = values[first]
+
+    def at(self, keys: Array) -> Array:
+        """In real units, and NaN where it is unknown."""
+        nearest = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[nearest] == keys, self.values[nearest], np.nan)
+
+    def around(self, rows: Rows, offsets: Array) -> Array:
+        """(windows, offsets): the values that many steps after each window's first forecast step."""
+        return self.at(self.starts[rows, None] + offsets)
+
+
+def _keyed_splits(test: Backtest) -> list[tuple[Backtest, Array]]:
+    """The test and, if its times are of the same kind, training: each with the key of every window's first step."""
+    timeline, train, splits = test.timeline, test.training, [test]
+    if timeline.step_length and not timeline.unnamed_series:
+        dated = train and train.timeline.dated and timeline.dated
+        if train and dated and (train.timeline.names is None) == (timeline.names is None):
+            splits.append(train)
+        starts = step_keys([split.timeline for split in splits], timeline.step_length)
+        # Several series with no names are not told apart.
+        if timeline.names is not None or len(np.unique(starts[0])) == len(test):
+            return list(zip(splits, starts, strict=True))
+    if chains := timeline.chains:
+        return [(test, series_step_key(chains.chain, chains.position))]
+    return [(test, series_step_key(np.arange(len(test)), np.zeros(len(test), int)))]
+
+
+def _fresh(starts: Array, values: Array) -> tuple[Array, Array]:
+    """The keys and values of the steps that each window adds to the one before."""
+    order, width = np.argsort(starts), values.shape[1]
+    added = np.diff(starts[order], prepend=starts.min() - width)
+    rows, steps = np.nonzero(np.arange(width) >= width - added[:, None])
+    return starts[order[rows]] + steps, values[order[rows], steps]
