@@ -126,6 +126,7 @@ MISTAKES = {
     "target-leak": ("fail", lambda: audit(data=sales(other=lambda y: np.log(np.roll(y, 1))))),
     "generalises": ("warn", memorised),
     "drift": ("warn", lambda: audit(edit=lambda test: test | {"future": test["future"] + [0, 2]})),
+    "data-consistent": ("warn", lambda: audit(edit=lambda test: sound.take(test, np.arange(400) % 200))),
     "weights-trained": ("fail", untrained),
     "forecast-varies": ("fail", lambda: audit(linear(memory=1e-4, price=0, level=20))),
     "beats-baseline": ("fail", lambda: audit(linear(price=-0.5))),

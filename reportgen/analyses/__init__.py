@@ -5,6 +5,7 @@ NAMES = (
     "leakage",
     "generalisation",
     "drift",
+    "consistency",
     "overview",
     "spread",
     "accuracy",

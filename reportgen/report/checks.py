@@ -18,6 +18,7 @@ class Outcome:
         first = found[0]
         self.check, self.status, self.method = first.check, first.status, first.method
         self.threshold, self.reason = first.threshold, first.reason
+        self.mixed = any(own.reason != first.reason for own in found)
         self.subjects = [names.get(own.subject, own.subject) for own in found if own.subject]
         # A check may have several conditions, whose values are of different kinds.
         values = [own.value for own in found if own.value is not None and own.reason == first.reason]
