@@ -216,7 +216,7 @@ def test_stored_forecasts_are_checked_without_a_model():
 def test_a_pass_says_what_was_tested_and_what_was_not():
     text = words(toy.audit())
     assert "no sign of codes for missing values, repeated windows or many windows lost to gaps" in text
-    assert "Without training data, it could not be tested for static inputs that changed" in text
+    assert "shifted calendar inputs or flags that have stopped: no training data was given" in text
 
 
 def test_each_fault_has_its_words_and_is_archived(folder):

@@ -39,11 +39,13 @@ def stopped_flags(backtest: Backtest) -> list[Fault] | Absent:
         return np.unique(training_times), np.unique(test_times)
 
     for name in (*ours.windows.names["future"], *ours.windows.names["dynamic"]):
-        values, earlier = ours.at_each_step(name), theirs.at_each_step(name)
+        values = ours.at_each_step(name)
         if name == ours.lag_feature or np.less(*_ends(values[:256])):  # which settles most without reading all
             continue
+        highest = _ends(values)[1]
+        earlier = np.ascontiguousarray(theirs.at_each_step(name))  # it is read several times
         off, on = _ends(earlier)
-        if off == on or (values > off).any() or ((off < earlier) & (earlier < on)).any():
+        if off == on or highest > off or ((off < earlier) & (earlier < on)).any():
             continue
         steps = values.shape[1] if timeline.step_length else 1
         windows, places = np.nonzero(earlier[rows, :steps] == on)
@@ -53,7 +55,8 @@ def stopped_flags(backtest: Backtest) -> list[Fault] | Absent:
 
 
 def _ends(values: Array) -> tuple[float, float]:
-    return np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    flat = values.ravel()
+    return np.fmin.reduce(flat), np.fmax.reduce(flat)
 
 
 def _expected(trained: Array, tested: Array, on: Array, seconds: float | None) -> float:
@@ -64,7 +67,7 @@ def _expected(trained: Array, tested: Array, on: Array, seconds: float | None) -
         return 0
     if seconds and (years := _same_dates(trained, tested, seconds)):
         if len(years) >= SEVERAL_YEARS:  # a long spell then counts once a week
-            return float(min(len(np.unique(np.intersect1d(on, times) * seconds // WEEK)) for times in years))
+            return float(min(len(np.unique(on[np.isin(on, times)] * seconds // WEEK)) for times in years))
         return float(min(np.isin(onsets, times).sum() for times in years)) if len(onsets) >= FEWEST_SPELLS else 0
     if len(onsets) < FEWEST_SPELLS:
         return 0

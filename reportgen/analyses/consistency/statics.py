@@ -17,7 +17,7 @@ NAMED = 3  # series
 def changed_statics(backtest: Backtest) -> list[Fault] | Absent:
     ours, training = backtest.covariates, backtest.training
     if ours is None or not (features := ours.windows.names["static"]):
-        return Absent("no-statics")
+        return Absent("no-inputs")
     if training is None or training.covariates is None:
         return Absent("no-train")
     if backtest.timeline.names is None or training.timeline.names is None:

@@ -1,3 +1,4 @@
+from reportgen.analyses.analysis import INAPPLICABLE
 from reportgen.analyses.consistency import KINDS, Consistency, Kind
 from reportgen.results import Results
 
@@ -12,5 +13,5 @@ class View:
         self.passed = [kind for kind in tested if kind not in self.alarms]
         self.untested: dict[str, list[Kind]] = {}  # by reason
         for kind in KINDS:
-            if kind in consistency.untested:
+            if kind in consistency.untested and consistency.untested[kind] not in INAPPLICABLE:
                 self.untested.setdefault(consistency.untested[kind], []).append(kind)
