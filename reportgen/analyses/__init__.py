@@ -7,6 +7,7 @@ NAMES = (
     "alignment",
     "generalisation",
     "drift",
+    "consistency",
     "overview",
     "spread",
     "accuracy",
