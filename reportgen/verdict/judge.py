@@ -65,9 +65,12 @@ def _verdict(evidence: Evidence, findings: list[Finding], conclusion: Conclusion
     unclear = []
     if not conclusion.explainable or not evidence.scope.enough:
         unclear = ["forecast-varies"]
-    elif "attention" in evidence.analyses and conclusion.attention in ("unproven", "untested"):
+    elif conclusion.attention in ("unproven", "untested"):
         unclear = ["attention-faithful"]
     explanations, reasons = decide(list(pictures), disbelieved, unclear)
-    deciding = [code for code in pictures if status[code] == "pass"] if explanations == "clear" else reasons
+    passed = [code for code in pictures if status[code] == "pass"]
+    if explanations == "clear" and not passed:  # no alarm, but only because nothing was tested
+        return Verdict(model, "unknown", model_reasons, tuple(pictures), ())
+    deciding = passed if explanations == "clear" else reasons
     about = dict.fromkeys(pictures[code] for code in deciding if code in pictures)
     return Verdict(model, explanations, model_reasons, reasons, tuple(about))

@@ -1,11 +1,11 @@
-from reportgen.analyses.checking import Evidence, Findings, Threshold, check, skip, warn_unless
+from reportgen.analyses.checking import Evidence, Findings, Threshold, check, skip, warn, warn_unless
 from reportgen.analyses.expectations import Expectations
 from reportgen.analyses.importance import Importance
 
 FAINT_RESPONSE = 0.1  # of `matters`
 
 
-@check("direction-met", against_direction=Threshold(0.2))
+@check("direction-met", method=2, against_direction=Threshold(0.2))
 def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
     limits = evidence.config.thresholds
     measured = {direction.feature: direction for direction in expectations.directions}
@@ -17,9 +17,11 @@ def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
         elif found.share < FAINT_RESPONSE * limits["matters"]:
             yield skip("no-response", name)
         else:
-            yield warn_unless(
-                found.against < limits["against_direction"], found.against, limits["against_direction"], name
-            )
+            overall, most = found.against if found.overall is None else found.overall, limits["against_direction"]
+            if found.contrary and overall < most:
+                yield warn(found.contrary, 0, name, "series")
+            else:
+                yield warn_unless(overall < most, overall, most, name)
 
 
 @check("expectations-met", method=2)

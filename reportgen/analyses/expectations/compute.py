@@ -9,6 +9,7 @@ from reportgen.records import Array, Inputs
 
 NUDGE = 0.5  # standard deviations each way
 RESPONSIVE = 0.25  # of the mean movement, from which a series' own direction counts
+MOST_NAMED = 12  # series
 
 
 def compute(audit: Audit) -> Expectations:
@@ -46,6 +47,19 @@ def _direction(audit: Audit, name: str, rise: Array) -> Direction:
     # A series that goes mostly the wrong way would be lost in the sum over all.
     series = audit.backtest.series.codes[audit.sample.rows]
     counts, all_moves, wrong_moves = np.bincount(series), np.bincount(series, moved), np.bincount(series, wrong)
-    contrary = (counts >= SEVERAL) & (wrong_moves > all_moves / 2) & (all_moves >= RESPONSIVE * counts * moved.mean())
-    worst = np.max(wrong_moves[contrary] / all_moves[contrary], initial=wrong.sum() / (moved.sum() or 1))
-    return Direction(name, audit.sample.blocks.mean(rise), float(worst), float(moved.mean()))
+    against = wrong_moves / np.where(all_moves > 0, all_moves, np.inf)
+    judged = (counts >= SEVERAL) & audit.backtest.series.several
+    mostly = (against > 0.5) & (against >= audit.config.thresholds["against_direction"])
+    contrary = np.flatnonzero(judged & mostly & (all_moves >= RESPONSIVE * counts * moved.mean()))
+    names, overall = audit.backtest.series_names(), float(wrong.sum() / (moved.sum() or 1))
+    worst = {names[code]: float(against[code]) for code in sorted(contrary, key=lambda n: -against[n])[:MOST_NAMED]}
+    return Direction(
+        feature=name,
+        rise=audit.sample.blocks.mean(rise),
+        against=max([overall, *worst.values()]),
+        share=float(moved.mean()),
+        overall=overall,
+        series=int(judged.sum()),
+        contrary=len(contrary),
+        worst=worst,
+    )

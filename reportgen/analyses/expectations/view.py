@@ -12,3 +12,4 @@ class View:
         # With the tiers that were found instead.
         self.unmet = [(found, tier_range(drivers[found.subject])) for found in unmet[:MOST_LISTED] if found.subject]
         self.directions = [(own, results.finding("direction-met", own.feature)) for own in expectations.directions]
+        self.contrary = [own for own, found in self.directions if own.contrary and found.status == "warn"][:MOST_LISTED]
