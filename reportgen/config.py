@@ -1,5 +1,6 @@
 """What the user declared and chose. Stored with the results, so that a verdict never depends on later defaults."""
 
+from collections.abc import Collection
 from dataclasses import field
 from typing import Literal
 
@@ -8,6 +9,11 @@ import numpy as np
 from reportgen.records import Array, Tier, record
 
 SEVERAL = 5  # windows, among which a single one is hidden
+
+
+def means_all_parts(parts: tuple[str, ...], keys: Collection[str]) -> bool:
+    """Whether a variable's plain name stands for all its parts. Beside a key for another part, it is the first."""
+    return not any(part in keys for part in parts[1:])
 
 
 @record

@@ -9,6 +9,7 @@ from reportgen.backtest.scale import TargetScale
 from reportgen.backtest.series import Series
 from reportgen.backtest.target_lags import TargetLags
 from reportgen.config import Config
+from reportgen.data.feature_names import variables
 from reportgen.data.windows import Windows
 from reportgen.records import Array, Rows, Stream, record
 
@@ -17,7 +18,10 @@ MOST_LEVELS = 7  # of a code; an input with more is a measurement
 
 @record
 class Covariates:
-    """A feature is one input. A driver is a group of features, or a feature that is in no group."""
+    """A feature is one input. A driver is a group of features, or a feature that is in no group.
+
+    A variable that is in several streams is a group too, and shares its name with its first part.
+    """
 
     windows: Windows
     config: Config
@@ -41,12 +45,21 @@ class Covariates:
         return self.windows.names["dynamic"][self.lags.column] if self.lags else None
 
     @cached_property
-    def found_groups(self) -> dict[str, tuple[str, ...]]:
-        return find_groups(self.windows, self.series, self.config.groups, self.config.thresholds["move_together"])
+    def variables(self) -> dict[str, tuple[str, ...]]:
+        """The parts of each variable that is in several streams, unless a declared group has claimed one."""
+        declared = {member for members in self.config.groups.values() for member in members}
+        return {name: parts for name, parts in variables(self.windows.names).items() if declared.isdisjoint(parts)}
 
-    @property
+    @cached_property
+    def found_groups(self) -> dict[str, tuple[str, ...]]:
+        least = self.config.thresholds["move_together"]
+        return find_groups(self.windows, self.series, self.config.groups, self.variables, least)
+
+    @cached_property
     def groups(self) -> dict[str, tuple[str, ...]]:
-        return self.config.groups | self.found_groups
+        joined = {member for members in self.found_groups.values() for member in members}
+        alone = {name: parts for name, parts in self.variables.items() if name not in joined}
+        return self.config.groups | self.found_groups | alone
 
     @cached_property
     def drivers(self) -> dict[str, tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """Inputs that move together. Permuted apart, they make impossible windows, in which their effects do not cancel."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -15,20 +16,33 @@ SAMPLED_CELLS = 2**21
 FEWEST_WINDOWS = 30  # in fewer, inputs line up by chance
 FEWEST_CHANGES = 10  # two rare flags that were each on once are not the same input
 
+Groups = Mapping[str, tuple[str, ...]]
+
 
 def find_groups(
-    windows: Windows, series: Series, declared: Mapping[str, tuple[str, ...]], least_correlation: float
+    windows: Windows, series: Series, declared: Groups, variables: Groups, least_correlation: float
 ) -> dict[str, tuple[str, ...]]:
-    """Sets in one stream, outside the declared groups, in which every two are that correlated."""
+    """Sets outside the declared groups in which every two are that correlated.
+
+    A variable that is in several streams is never split. It joins only other such variables, and only if they move
+    together in each of those streams.
+    """
     if len(windows) < FEWEST_WINDOWS:
         return {}
     grouped = {member for members in declared.values() for member in members}
     taken = {*declared, *(name for names in windows.names.values() for name in names)}
-    found = {}
+    owners = {part: name for name, parts in variables.items() for part in parts}
+    sets, of_variables = [], Counter[tuple[str, ...]]()
     for stream in windows.names:
-        for members in _correlated(windows, stream, series, grouped, least_correlation):
-            name = " & ".join(members) if len(members) < 4 else f"{members[0]} & {len(members) - 1} more"
-            found[f"{name} (together)" if name in taken else name] = members
+        sets += _correlated(windows, stream, series, {*grouped, *owners}, least_correlation)
+        for parts in _correlated(windows, stream, series, taken - owners.keys(), least_correlation):
+            of_variables[tuple(name for name in variables if not set(parts).isdisjoint(variables[name]))] += 1
+    sets += [names for names, streams in of_variables.items() if all(len(variables[n]) == streams for n in names)]
+    found = {}
+    for names in sets:
+        name = " & ".join(names) if len(names) < 4 else f"{names[0]} & {len(names) - 1} more"
+        members = tuple(part for own in names for part in variables.get(own, (own,)))
+        found[f"{name} (together)" if name in taken else name] = members
     return found
 
 
@@ -36,7 +50,7 @@ def _correlated(
     windows: Windows, stream: Stream, series: Series, left_out: set[str], least: float
 ) -> Iterator[tuple[str, ...]]:
     values, names = windows.inputs[stream], windows.names[stream]
-    if len(names) < 2:
+    if len(set(names) - left_out) < 2:
         return
     rows = evenly(len(windows), int(np.clip(SAMPLED_CELLS // values[0].size, 64, 2048)))
     # What a permutation would change is what has to move together.

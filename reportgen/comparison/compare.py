@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.analyses.accuracy import Accuracy
 from reportgen.analyses.attention import Attention
-from reportgen.analyses.importance import Importance
+from reportgen.analyses.importance import Driver, Importance
 from reportgen.analyses.registry import CHECKS
 from reportgen.comparison import Change, Comparison, Direction, DriverChange, FindingChange, LayerChange, Outcome
 from reportgen.comparison.pairing import pair
@@ -184,10 +184,21 @@ def _share_change(name: str, before: Mapping[str, Effect | None], after: Mapping
 def _drivers(before: Results, after: Results) -> Iterator[DriverChange]:
     """A feature that only one audit groups is still compared on its own."""
     old, new = (results.get(Importance) or Importance(0, (), (), {}, ()) for results in (before, after))
+    old, new = _comparable(old, new), _comparable(new, old)
     effects = [{name: driver.effect for name, driver in own.by_name().items()} for own in (old, new)]
     old_tiers, new_tiers = ({name: driver.tier for name, driver in own.by_name().items()} for own in (old, new))
     for name in dict.fromkeys(driver.name for driver in new.drivers() + old.drivers()):
         yield DriverChange(name, _share_change(name, *effects), old_tiers.get(name), new_tiers.get(name))
+
+
+def _comparable(own: Importance, other: Importance) -> Importance:
+    """Without the variables that the other audit has only in parts, where the same name means the first part."""
+    theirs = other.by_name()
+
+    def only_in_parts(group: Driver) -> bool:
+        return group.variable and theirs.keys() >= set(group.members) and not theirs[group.name].variable
+
+    return replace(own, groups=tuple(group for group in own.groups if not only_in_parts(group)))
 
 
 def _layers(before: Results, after: Results) -> Iterator[LayerChange]:

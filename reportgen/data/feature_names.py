@@ -17,6 +17,16 @@ def in_stream(name: str, stream: Stream) -> str:
     return f"{name} ({stream})"
 
 
+def variables(names: NamesByStream) -> dict[str, tuple[str, ...]]:
+    """Each name that several streams have, with its feature in each of them. The first has that very name."""
+    found = {}
+    for n, stream in enumerate(NAMING_ORDER, 1):
+        for name in names[stream]:
+            if later := [in_stream(name, own) for own in NAMING_ORDER[n:] if in_stream(name, own) in names[own]]:
+                found[name] = (name, *later)
+    return found
+
+
 def name_features(
     own: NamesByStream, declared: NamesByStream, inputs: Inputs, label: str
 ) -> dict[Stream, tuple[str, ...]]:

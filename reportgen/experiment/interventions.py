@@ -15,6 +15,8 @@ from reportgen.records import Array, Inputs, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate
 
+NO_ERROR = 1e-4  # of the spread: a rise over so small an error is one over rounding
+
 Changed = Iterator[tuple[int, Array]]
 type Reduce[T] = Callable[[slice, Callable[[], Array], Changed], T]
 """Takes a batch's place among the trials, a way to get its unchanged outputs, and its outputs under each change."""
@@ -133,11 +135,14 @@ def effect_of(experiment: Experiment, change: Change, *, between: bool = False) 
     if spreads.between if between else spreads.within:
         share = trial_mean(experiment, change, spreads.shares(change.size, change.trials.places, between=between), 0)
     variance = (change.square_by_step - change.size_by_step**2).clip(0)
+    mae_change = trial_mean(experiment, change, change.mae_change) if scored else None
+    mae = float(experiment.backtest.window_mae[experiment.sample.rows].mean()) if scored else 0.0
     return Effect(
         change=trial_mean(experiment, change, change.size, floor=0),
         share=share,
-        mae_change=trial_mean(experiment, change, change.mae_change) if scored else None,
+        mae_change=mae_change,
         by_step=change.size_by_step,
         by_step_error=np.sqrt(variance / len(experiment.sample)),
         mae_change_by_step=change.mae_change_by_step if scored else None,
+        mae_rise=mae_change.times(1 / mae) if mae_change and mae > NO_ERROR * spreads.within else None,
     )

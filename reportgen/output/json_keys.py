@@ -129,7 +129,7 @@ def _feature(driver: Driver, results: Results) -> Keys:
         "stream": results.scope.streams_of([name])[0],
         "vsn": selection.weights[name].mean if selection and name in selection.weights else None,
         **_measure("saliency", saliency.features[name] if saliency else None),
-        **_measure("integrated_gradients", integrated.scores[name] if integrated else None),
+        **_measure("integrated_gradients", integrated.of_features()[name] if integrated else None),
         **_permutation(driver),
         "effect_when_on": flag and flag.effect,
     }
@@ -141,6 +141,7 @@ def _permutation(driver: Driver) -> Keys:
         **_measure("permutation", effect.change if effect else None),
         **_measure("mae_change", effect.mae_change if effect else None),
         **_measure("share", effect.share if effect else None),
+        **_measure("mae_rise", effect.mae_rise if effect else None),
         **_keys(driver, "tier", between_series="between"),
         "permutation_by_step": effect and effect.by_step,
         "mae_change_by_step": effect and effect.mae_change_by_step,

@@ -49,6 +49,8 @@ def _extra_lines(results: Results, alarms: list[Outcome], views: dict[str, Any])
     lines_if = [
         (4, config.paper == "letter"),
         (2, results.scope.within_series),
+        (1.5, views["importance"] and views["importance"].rests_on),
+        (1.5, views["expectations"] and views["expectations"].contrary),
         (1, dependence and dependence.decisive),
         (1, dependence and dependence.leading_observed),
         (-10, not views["failures"]),  # which has the page's figure

@@ -20,6 +20,7 @@ class InputRow:
     saliency: Estimate | None
     attribution: Estimate | None
     tried: bool  # whether gradients were sought for it
+    declared: bool  # whether `[expect]` means it
 
 
 def input_rows(results: Results) -> list[InputRow]:
@@ -27,13 +28,31 @@ def input_rows(results: Results) -> list[InputRow]:
     if (importance := results.get(Importance)) is None:
         return []
     weights = selection.weights if (selection := results.get(Selection)) else {}
-    slopes = saliency.scaled(results.scope) if (saliency := results.get(Saliency)) else {}
-    attributions = integrated.scores if (integrated := results.get(IntegratedGradients)) else {}
-    streams, drivers = {feature.name: feature.stream for feature in results.scope.features}, importance.by_name()
-    rows = []
-    for driver in importance.drivers():
-        for own in (driver, *sorted((drivers[name] for name in driver.members), key=Driver.standing)):
-            scores = weights.get(own.name), slopes.get(own.name), attributions.get(own.name)
-            tried = importance.groups_ranked or not own.members
-            rows.append(InputRow(own, tier_range(own), streams.get(own.name), own is not driver, *scores, tried))
-    return rows
+    saliency, integrated = results.get(Saliency), results.get(IntegratedGradients)
+    of_features = (
+        saliency.scaled_features(results.scope) if saliency else {},
+        integrated.of_features() if integrated else {},
+    )
+    of_groups = saliency.groups if saliency else {}, integrated.scores if integrated else {}
+    streams = {feature.name: feature.stream for feature in results.scope.features}
+    declared = importance.named(results.config.expect).values()
+
+    def row(own: Driver, *, member: bool) -> InputRow:
+        slopes, attributions = of_groups if own.members else of_features
+        return InputRow(
+            driver=own,
+            tiers=tier_range(own),
+            stream=None if own.members else streams[own.name],
+            member=member,
+            weight=None if own.variable else weights.get(own.name),
+            saliency=slopes.get(own.name),
+            attribution=attributions.get(own.name),
+            tried=importance.groups_ranked or not own.members,
+            declared=own in declared,
+        )
+
+    return [
+        row(own, member=own is not driver)
+        for driver in importance.drivers()
+        for own in (driver, *sorted(importance.members_of(driver), key=Driver.standing))
+    ]

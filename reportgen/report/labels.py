@@ -45,6 +45,11 @@ class Labels:
         self._config, self._scope, self._step = results.config, results.scope, results.scope.frequency
         drivers = importance.by_name() if (importance := results.get(Importance)) else {}
         self.numbers = {name: n for n, name in enumerate(drivers, 1)}
+        self._labels = dict(results.config.labels)
+        for name, driver in drivers.items():
+            if driver.variable and name in self._labels:  # a part without a label takes its variable's
+                inherited = {part: self._labels[name] + part.removeprefix(name) for part in driver.members}
+                self._labels = inherited | self._labels
         self._flags = dependence.flags if (dependence := results.get(PartialDependence)) else {}
         self.unit = self.text(results.config.target.unit, 16) or "units"
 
@@ -53,7 +58,7 @@ class Labels:
 
     def name(self, name: str, width: int = 28) -> str:
         """A shortened input also carries its number in the summary's table, so that no two read the same."""
-        label = self._config.labels.get(name, name)
+        label = self._labels.get(name, name)
         if (short := self.text(label, width)) == label or name not in self.numbers:
             return short
         return f"{self.text(label, width - 4)} #{self.numbers[name]}"

@@ -14,6 +14,7 @@ class Effect:
     by_step: ByStep  # the change at each forecast step
     by_step_error: ByStep  # its standard error, taking windows as independent
     mae_change_by_step: ByStep | None
+    mae_rise: Estimate | None = None  # `mae_change` over the audited windows' MAE; None if they have next to none
 
     @property
     def strength(self) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Overview
 from reportgen.analyses.registry import ANALYSES, CHECKS
 from reportgen.archive import legacy
@@ -67,6 +68,14 @@ def redefined(results: Results, again: Results) -> list[str]:
     """The kinds of number, and the checks, that this release would not compute as the audit's own did."""
     checks = {found.check for found in results.findings if found.method != CHECKS[found.check].method}
     analyses = {name for name, method in results.methods.items() if method != ANALYSES[name].method}
+    # An audit from before a variable's parts were one driver has its findings under other subjects.
+    importance = again.get(Importance)
+    if (
+        "importance" in analyses
+        and importance
+        and any(len(again.scope.streams_of(own.members)) > 1 for own in importance.groups)
+    ):
+        checks |= {"drift", "weak-spots"}
     return sorted(checks | {kind for kind in KINDS if KINDS[kind] in analyses} | legacy.redefined(results, again))
 
 
@@ -117,7 +126,8 @@ def _numbers(keys: dict[str, Any]) -> dict[str, dict[str, float | None]]:
         "selection weight": {row["name"]: row["vsn"] for row in features if row["vsn"] is not None},
         "saliency": {row["name"]: row["saliency"] for row in features},
         "attribution": {row["name"]: row["integrated_gradients"] for row in features},
-        "swap effect": {row["name"]: row["permutation"] for row in features + keys["groups"]},
+        "swap effect": {row["name"]: row["permutation"] for row in features}
+        | {f"the group {row['name']}": row["permutation"] for row in keys["groups"]},
         "entropy": {row["layer"]: row["entropy"] for row in layers},
         "uniform shift": {row["layer"]: row["uniform_shift"] for row in layers},
         "part": {

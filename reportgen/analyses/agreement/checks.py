@@ -2,7 +2,7 @@ from reportgen.analyses.agreement import Agreement
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, skip, warn_unless
 
 
-@check("methods-agree", method=2, picture="gradients", method_agreement=Threshold(0.1))
+@check("methods-agree", method=3, picture="gradients", method_agreement=Threshold(0.1))
 def methods_agree(agreement: Agreement, evidence: Evidence) -> Findings:
     share, least = agreement.worst.share, evidence.config.thresholds["method_agreement"]
     if share and len(agreement.shares["permutation"]) < 2:

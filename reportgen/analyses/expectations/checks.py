@@ -7,14 +7,14 @@ FAINT_RESPONSE = 0.1  # of `matters`
 
 @check("direction-met", method=2, against_direction=Threshold(0.2))
 def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
-    limits = evidence.config.thresholds
+    drivers, limits = evidence.need(Importance).named(evidence.config.direction), evidence.config.thresholds
     measured = {direction.feature: direction for direction in expectations.directions}
     if not evidence.config.direction:
         yield skip("no-expectations")
     for name in evidence.config.direction:
         if (found := measured.get(name)) is None:
             yield skip("untestable", name)
-        elif found.share < FAINT_RESPONSE * limits["matters"]:
+        elif found.share < FAINT_RESPONSE * (drivers[name].strength if drivers[name].by_error else limits["matters"]):
             yield skip("no-response", name)
         else:
             overall, most = found.against if found.overall is None else found.overall, limits["against_direction"]
@@ -24,9 +24,9 @@ def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
                 yield warn_unless(overall < most, overall, most, name)
 
 
-@check("expectations-met", method=2)
+@check("expectations-met", method=3)
 def expectations_met(_: Expectations, evidence: Evidence) -> Findings:
-    drivers = evidence.need(Importance).by_name()
+    drivers, limits = evidence.need(Importance).named(evidence.config.expect), evidence.config.thresholds
     if not evidence.config.expect:
         yield skip("no-expectations")
     for name, declared in evidence.config.expect.items():
@@ -39,5 +39,9 @@ def expectations_met(_: Expectations, evidence: Evidence) -> Findings:
             yield skip("too-few-windows", name)
         else:
             against_high = declared == "high" or (declared == "moderate" and rating.tier == "high")
-            edge = evidence.config.thresholds["high_tier" if against_high else "matters"]
-            yield warn_unless(declared in rating.possible, effect.share.value, edge, name)
+            if rating.by_error and effect.mae_rise:
+                edge = limits["high_rise" if against_high else "moderate_rise"]
+                yield warn_unless(declared in rating.possible, effect.mae_rise.value, edge, name, "by-error")
+            else:
+                edge = limits["high_tier" if against_high else "matters"]
+                yield warn_unless(declared in rating.possible, effect.share.value, edge, name)

@@ -1,11 +1,13 @@
+from collections.abc import Callable
+
 import numpy as np
 
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.expectations import Direction, Expectations
-from reportgen.config import SEVERAL
+from reportgen.config import SEVERAL, means_all_parts
 from reportgen.experiment.interventions import forecasts_under
 from reportgen.models.interventions import Edit
-from reportgen.records import Array, Inputs
+from reportgen.records import Array, Inputs, Stream
 
 NUDGE = 0.5  # standard deviations each way
 RESPONSIVE = 0.25  # of the mean movement, from which a series' own direction counts
@@ -13,14 +15,32 @@ MOST_NAMED = 12  # series
 
 
 def compute(audit: Audit) -> Expectations:
-    names = [name for name in audit.config.direction if np.ptp(audit.covariates.values(name))]
-    edits = [_nudge(audit, name, sign) for name in names for sign in (1, -1)]
+    names = [name for name in audit.config.direction if _raised(audit, name)]
+    edits = [_edit(audit, _raised(audit, name), sign) for name in names for sign in (1, -1)]
     forecasts = forecasts_under(audit.experiment, audit.sample.rows, edits)
     rises = zip(names, forecasts[0::2] - forecasts[1::2], strict=True)
     return Expectations(tuple(_direction(audit, name, rise) for name, rise in rises if np.isfinite(rise).all()))
 
 
-def _nudge(audit: Audit, name: str, sign: int) -> Edit:
+def _raised(audit: Audit, name: str) -> list[str]:
+    """The features that a key of `[direction]` stands for, if they vary."""
+    parts = audit.covariates.variables.get(name, (name,))
+    meant = parts if means_all_parts(parts, audit.config.direction) else (name,)
+    return [part for part in meant if np.ptp(audit.covariates.values(part))]
+
+
+def _edit(audit: Audit, features: list[str], sign: int) -> Edit:
+    nudges = [_nudge(audit, name, sign) for name in features]
+    columns: dict[Stream, list[int]] = {stream: [n] for stream, n in (audit.covariates.columns[f] for f in features)}
+
+    def overwrite(batch: Inputs, place: slice) -> None:
+        for nudge in nudges:
+            nudge(batch, place)
+
+    return Edit(columns, overwrite)
+
+
+def _nudge(audit: Audit, name: str, sign: int) -> Callable[[Inputs, slice], None]:
     """The input stays within the values seen. One with few values, such as a flag, goes to the next of them."""
     covariates, rows = audit.covariates, audit.sample.rows
     stream, column = covariates.columns[name]
@@ -34,14 +54,14 @@ def _nudge(audit: Audit, name: str, sign: int) -> Edit:
         if levels is None:
             own[...] = (own.T + sizes[place]).T.clip(lowest, highest)
         else:
-            own[...] = levels[(np.searchsorted(levels, own) + sign).clip(0, len(levels) - 1)]
+            np.copyto(own, levels[(np.searchsorted(levels, own) + sign).clip(0, len(levels) - 1)], where=~np.isnan(own))
 
-    return Edit({stream: [column]}, overwrite)
+    return overwrite
 
 
 def _direction(audit: Audit, name: str, rise: Array) -> Direction:
     """`rise` is (audited windows, horizon): the forecast with the input raised, less that with it lowered."""
-    shares = audit.sample.spreads.shares(rise.T, between=name in audit.covariates.between).T
+    shares = audit.sample.spreads.shares(rise.T, between=audit.covariates.between.issuperset(_raised(audit, name))).T
     moved = np.abs(shares).mean(axis=1)
     wrong = (-shares if audit.config.direction[name] == "up" else shares).clip(0).mean(axis=1)
     # A series that goes mostly the wrong way would be lost in the sum over all.

@@ -8,7 +8,8 @@ MOST_LISTED = 5
 
 class View:
     def __init__(self, expectations: Expectations, results: Results) -> None:
-        drivers, unmet = results.need(Importance).by_name(), results.findings_of("expectations-met", "warn")
+        drivers = results.need(Importance).named(results.config.expect)
+        unmet = results.findings_of("expectations-met", "warn")
         # With the tiers that were found instead.
         self.unmet = [(found, tier_range(drivers[found.subject])) for found in unmet[:MOST_LISTED] if found.subject]
         self.directions = [(own, results.finding("direction-met", own.feature)) for own in expectations.directions]

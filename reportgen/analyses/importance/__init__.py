@@ -1,9 +1,9 @@
 """Permutation importance: how far does the forecast change when an input comes from another window?"""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from reportgen.analyses.analysis import MODEL, Analysis
-from reportgen.config import Threshold
+from reportgen.config import Threshold, means_all_parts
 from reportgen.records import TIERS, Stream, Tier, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate
@@ -16,6 +16,7 @@ STEP_NOISE = 3  # standard errors: the extremes of many steps differ by chance a
 class Rating:
     tier: Tier
     possible: tuple[Tier, ...]  # every tier that the interval reaches, highest first
+    by_error: bool = False  # its tier is that of the rise in error, since its share of the spread gives a lower one
 
 
 @record
@@ -34,6 +35,15 @@ class Driver:
         return self.members or (self.name,)
 
     @property
+    def variable(self) -> bool:
+        """Whether it is one variable in several streams. Its first part then has the same name."""
+        return self.name in self.members
+
+    @property
+    def by_error(self) -> bool:
+        return bool(self.rating and self.rating.by_error)
+
+    @property
     def strength(self) -> float:
         return self.effect.strength if self.effect else 0.0
 
@@ -41,8 +51,8 @@ class Driver:
     def tier(self) -> Tier | None:
         return self.rating.tier if self.rating else None
 
-    def standing(self) -> tuple[bool, bool, float]:
-        return not self.effect, self.between, -self.strength
+    def standing(self) -> tuple[bool, bool, int, float]:
+        return not self.effect, self.between, TIERS.index(self.tier or "low"), -self.strength
 
 
 @record
@@ -71,28 +81,56 @@ class Importance:
         """What every method ranks, strongest first."""
         return self.drivers() if self.groups_ranked else sorted(self.features, key=Driver.standing)
 
-    def owner(self, feature: str) -> str:
-        """The driver that a feature is, or belongs to."""
-        return next((group.name for group in self.groups if feature in group.members), feature)
+    def ungrouped(self) -> list[Driver]:
+        """The features that are drivers, or parts of a variable that is one."""
+        grouped = {member for group in self.groups if not group.variable for member in group.members}
+        return [feature for feature in self.features if feature.name not in grouped]
 
     def by_name(self) -> dict[str, Driver]:
+        """A variable hides its first part, which `members_of` gives."""
         return {driver.name: driver for driver in (*self.features, *self.groups)}
 
+    def members_of(self, group: Driver) -> list[Driver]:
+        features = {feature.name: feature for feature in self.features}
+        return [features[name] for name in group.members]
 
-def rate(share: Estimate | None, thresholds: Mapping[str, float]) -> Rating:
-    def tier(value: float) -> Tier:
-        if value >= thresholds["high_tier"]:
-            return "high"
-        return "moderate" if value >= thresholds["matters"] else "low"
+    def named(self, keys: Collection[str]) -> dict[str, Driver]:
+        """What each key of a table in the config stands for."""
+        drivers = self.by_name()
+        for group in self.groups:
+            if group.variable and not means_all_parts(group.members, keys):
+                drivers[group.name] = self.members_of(group)[0]
+        return {key: drivers[key] for key in keys}
 
-    if share is None:
+
+def rate(effect: Effect | None, thresholds: Mapping[str, float]) -> Rating:
+    """By its share of the spread or, where that gives a higher tier, by a clear rise in error.
+
+    A target that wanders fills the spread with its level, beside which every other input looks small.
+    """
+
+    def ranks(estimate: Estimate, high: float, moderate: float) -> list[int]:
+        """The places in TIERS of the value, and of its lower and upper bound."""
+        return [int(value < high) + int(value < min(moderate, high)) for value in (estimate.value, *estimate.bounds())]
+
+    if effect is None or effect.share is None:
         return Rating("low", ("low",))
-    low, high = share.bounds()
-    return Rating(tier(share.value), TIERS[TIERS.index(tier(high)) : TIERS.index(tier(low)) + 1])
+    found = by_share = ranks(effect.share, thresholds["high_tier"], thresholds["matters"])
+    if effect.mae_rise and effect.mae_rise.bounds()[0] > 0:
+        found = list(map(min, by_share, ranks(effect.mae_rise, thresholds["high_rise"], thresholds["moderate_rise"])))
+    own, lowest, highest = found
+    return Rating(TIERS[own], TIERS[highest : lowest + 1], by_error=own < by_share[0])
 
 
 ANALYSIS = Analysis(
     Importance,
     requires=(MODEL,),
-    thresholds={"matters": Threshold(0.02), "high_tier": Threshold(0.2), "move_together": Threshold(0.9)},
+    thresholds={
+        "matters": Threshold(0.02),
+        "high_tier": Threshold(0.2),
+        "moderate_rise": Threshold(0.1, "amount"),
+        "high_rise": Threshold(0.5, "amount"),
+        "move_together": Threshold(0.9),
+    },
+    method=2,
 )

@@ -33,7 +33,7 @@ def compute(audit: Audit) -> Importance:
     def driver(name: str, members: tuple[str, ...]) -> Driver:
         part = Part(members or (name,))
         own = effect(part)
-        rating = rate(own.share, audit.config.thresholds) if own else None
+        rating = rate(own, audit.config.thresholds) if own else None
         return Driver(name, members, own, rating, is_between(covariates, part), name in covariates.found_groups)
 
     def lag_block(part: Part) -> LagBlock:

@@ -18,10 +18,13 @@ Scores = Mapping[str, Estimate | None]  # by feature and group
 
 class DriverRows:
     def __init__(self, results: Results) -> None:
-        ranked = results.need(Importance).ranked()
+        importance, config = results.need(Importance), results.config
+        ranked, named = importance.ranked(), importance.named(config.expect)
         self.names = [driver.name for driver in ranked[:MOST_BARS]]
         self.streams = [results.scope.streams_of(driver.features) for driver in ranked[:MOST_BARS]]
-        self.expected = [results.config.expected(name) for name in self.names]
+        self.expected = [
+            config.expected(own.name) if named.get(own.name, own) is own else None for own in ranked[:MOST_BARS]
+        ]
         self.cut_short = len(ranked) > MOST_BARS
 
     def of[T](self, values: Mapping[str, T]) -> list[T | None]:

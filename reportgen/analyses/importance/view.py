@@ -13,7 +13,14 @@ class DriverRow:
         self.driver, self.effect = driver, effect
         self.percent_of_first = round(100 * driver.strength / largest, 1)
         self.tiers = tier_range(driver)
-        self.own_past = driver.name == results.scope.lag_feature  # it holds the target's history
+        self.own_past = driver.features == (results.scope.lag_feature,)  # it holds the target's history
+        parts = results.need(Importance).members_of(driver) if driver.variable else []
+        # Of a variable, by stream.
+        self.parts = {
+            results.scope.streams_of(own.features)[0]: DriverRow(own, own.effect, largest, results)
+            for own in parts
+            if own.effect
+        }
 
 
 class View:
@@ -23,6 +30,9 @@ class View:
         tested = [DriverRow(driver, driver.effect, largest, results) for driver in drivers if driver.effect]
         changes = {driver.name: driver.effect.change if driver.effect else None for driver in importance.ranked()}
         self.drivers = tested[:MOST_DRIVERS]  # those that tell series apart last
+        self.by_error = [row for row in tested if row.driver.by_error]  # whose tier comes from the rise in error
+        self.rests_on = [row for row in self.by_error if row.driver.name in results.conclusion.leading]
+        self.has_parts = any(row.parts for row in self.drivers)
         self.more_drivers = len(tested[MOST_DRIVERS:])
         self.untestable = [driver.name for driver in drivers if not driver.effect]
         self.between = [driver.name for driver in drivers if driver.between]  # drivers that only tell series apart

@@ -1,5 +1,6 @@
 """What makes up a forecast, going by its gradients on the way from a reference input?"""
 
+from dataclasses import field
 from typing import Annotated
 
 from reportgen.analyses.analysis import MODEL, Analysis
@@ -28,6 +29,10 @@ class IntegratedGradients:
     worst_error: float | None
     gradients_per_pair: float
     waterfalls: tuple[Waterfall, ...]
+    first_parts: dict[str, Estimate | None] = field(default_factory=dict)  # which their variables hide in `scores`
+
+    def of_features(self) -> dict[str, Estimate | None]:
+        return self.scores | self.first_parts
 
 
 ANALYSIS = Analysis(IntegratedGradients, requires=(MODEL, Saliency))

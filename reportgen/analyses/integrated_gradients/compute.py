@@ -36,14 +36,16 @@ def _integrate(audit: Audit, measurable: Array) -> IntegratedGradients:
         errors.append(part_errors)
         past += np.abs(attributions["dynamic"]).sum(axis=0) / len(rows)
     by_pair, completeness = np.concatenate(sums), np.concatenate(errors)
+    features, groups = feature_scores(audit, by_pair, measurable), group_scores(audit, by_pair, measurable)
     return IntegratedGradients(
         reference=attributor.reference,
-        scores=feature_scores(audit, by_pair, measurable) | group_scores(audit, by_pair, measurable),
+        scores=features | groups,
         past=past_scores(audit, past, measurable),
         median_error=float(np.median(completeness)),
         worst_error=float(completeness.max()),
         gradients_per_pair=attributor.gradients_taken / len(rows),
         waterfalls=tuple(_waterfalls(audit, attributor, measurable)),
+        first_parts={name: features[name] for name in groups if name in features},
     )
 
 

@@ -31,8 +31,9 @@ def compute(audit: Audit) -> PartialDependence:
     experiment.progress(STAGE, 0)
     drivers = {driver.name: driver for driver in audit.need(Importance).drivers()}
     sizes = {name: screening(audit).size(*members) for name, members in audit.covariates.drivers.items()}
-    moving = [name for name, size in sizes.items() if size > NEARLY * limits["matters"]]
-    leading = sorted(moving, key=lambda name: (drivers[name].between, -sizes[name]))[:LEADING]
+    moving = [name for name, size in sizes.items() if size > NEARLY * limits["matters"] or drivers[name].by_error]
+    moving.sort(key=lambda name: (drivers[name].between, drivers[name].tier != "high", -sizes[name]))
+    leading = moving[:LEADING]
     setters = {name: setter for name in leading if (setter := make_setter(audit, name)).grid.points > 1}
     curves = [curve(audit, setters[name], driver) for name, driver in drivers.items() if name in setters]
     experiment.progress(STAGE, 0.5)

@@ -42,6 +42,8 @@ def curve(audit: Audit, setter: Setter, driver: Driver) -> Curve | None:
         return None
     spreads, forecast = audit.sample.spreads, ice.level + ice.departures.mean(axis=1)
     least = audit.config.thresholds["matters"] * (spreads.between if driver.between else spreads.within)
+    if driver.by_error and driver.effect:  # the spread is no measure of what matters for this one
+        least = min(least, TURN * driver.effect.change.value)
     rise = _rise(ice, *setter.grid.usual_ends()) if setter.grid.ordered else None
     shape = _shape(setter.grid, forecast.mean(axis=1), least, driver.effect.change.value if driver.effect else 0)
     return Curve(setter.grid, forecast, rise, shape, _reversal(rise, least) if rise and driver.tier != "low" else None)

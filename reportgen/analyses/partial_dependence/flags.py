@@ -26,7 +26,8 @@ def _flag(experiment: Experiment, name: str) -> Flag | None:
     having = backtest.timeline.order[on.any(axis=1)[backtest.timeline.order]]
     if len(having) < covariates.config.fewest_windows:
         return None
-    wanted = WINDOWS if name in covariates.drivers else GROUPED_WINDOWS
+    alone = name in covariates.drivers or any(name in parts for parts in covariates.variables.values())
+    wanted = WINDOWS if alone else GROUPED_WINDOWS
     rows = having[stratified(len(having), wanted, experiment.rng("flags"))]
 
     def switch_off(inputs: Inputs, _: slice) -> None:

@@ -20,6 +20,7 @@ POINTS = 11
 EXTREME = 0.001  # share of the values beyond each end, so that a wild reading does not set the range
 SAMPLED_WINDOWS = 8192
 FOLLOWS = 0.5  # correlation from which another member of a group moves with the leading one
+SAME_SCALE = 1.25  # times: two parts of a variable whose deviations are closer are in the same units
 
 
 class Setter(ABC):
@@ -53,7 +54,8 @@ def make_setter(audit: Audit, driver: str) -> Setter:
     if _may_be_one_hot(covariates, driver) and (category := CategorySetter(covariates, driver)).exclusive:
         return category
     feature = max(members, key=screening(audit).size)
-    return (NumberSetter if covariates.levels(feature) is None else LevelSetter)(covariates, driver, feature)
+    setter = (NumberSetter if covariates.levels(feature) is None else LevelSetter)(covariates, driver, feature)
+    return setter if covariates.variables.keys().isdisjoint(members) else VariableSetter(covariates, setter, feature)
 
 
 def _may_be_one_hot(covariates: Covariates, driver: str) -> bool:
@@ -208,6 +210,84 @@ def _points(seen: Array, private: float) -> Array:
         widest = int(np.diff(points).argmax())
         points = np.insert(points, widest + 1, points[widest : widest + 2].mean())
     return points
+
+
+class VariableSetter(Setter):
+    """Sets a variable in one stream, and takes its parts in the others along, so that past and future still join."""
+
+    def __init__(self, covariates: Covariates, leader: Setter, feature: str) -> None:
+        self._covariates, self._leader = covariates, leader
+        self.grid, self.settings, self.duration = leader.grid, leader.settings, leader.duration
+        self._links = []
+        for parts in filter(None, map(covariates.variables.get, covariates.drivers[leader.grid.driver])):
+            source = next(part for part in parts if covariates.stream(part) == covariates.stream(feature))
+            self._links += [_Link(covariates, source, part) for part in parts if part != source]
+
+    def set(self, inputs: Inputs, rows: Array, settings: Array) -> None:
+        before = [link.source(inputs).copy() for link in self._links]
+        self._leader.set(inputs, rows, settings)
+        for link, source in zip(self._links, before, strict=True):
+            link.follow(inputs, source, lasting=not self.duration)
+
+    def read(self, row: int, others: Array) -> DriverValue:
+        return self._leader.read(row, others)
+
+    def coarse(self) -> Setter:
+        narrow = copy(self)
+        narrow._leader = self._leader.coarse()
+        narrow.grid, narrow.settings = narrow._leader.grid, narrow._leader.settings
+        return narrow
+
+
+class _Link:
+    """How one part of a variable follows another."""
+
+    def __init__(self, covariates: Covariates, source: str, part: str) -> None:
+        self._covariates, self._source, self._part = covariates, source, part
+        rows = evenly(len(covariates.windows), SAMPLED_WINDOWS)
+        theirs, ours = (covariates.own_steps(name)[rows].astype("f8") for name in (source, part))
+        ratio = ours.std() / (theirs.std() or np.inf)
+        self._scale = 1.0 if 1 / SAME_SCALE < ratio < SAME_SCALE else ratio  # each stream may be scaled on its own
+        self._range = covariates.values(part).min(), covariates.values(part).max()
+        self._levels = covariates.levels(source), covariates.levels(part)
+        # Where the two meet: a past's last step, and any other's first.
+        ends = [
+            own[:, -1 if covariates.stream(name) == "dynamic" else 0] for name, own in ((source, theirs), (part, ours))
+        ]
+        (first, covariance), (_, second) = np.cov(ends, bias=True)
+        self._carries_on = covariance > FOLLOWS * np.sqrt(first * second)
+        self._held = None
+        if (levels := self._levels[1]) is not None:
+            codes = np.searchsorted(levels, ours)
+            self._held = _held(covariates, part, codes, np.unique(codes))
+
+    def source(self, inputs: Inputs) -> Array:
+        return self._steps(inputs, self._source)
+
+    def follow(self, inputs: Inputs, before: Array, *, lasting: bool) -> None:
+        """`before` is the source before it was set."""
+        source, part, (theirs, ours) = self.source(inputs), self._steps(inputs, self._part), self._levels
+        unchanged = part.copy()
+        if theirs is None or ours is None:
+            ahead = self._covariates.horizon if self._covariates.is_known_ahead(self._source) else 0
+            shift = (source - before)[:, -ahead:].mean(axis=1, keepdims=True)
+            part[...] = (part + self._scale * shift).clip(*self._range)
+        elif lasting and self._carries_on and len(theirs) == len(ours):  # a season carries on, and a holiday does not
+            level = ours[np.abs(source[:, -1:] - theirs).argmin(axis=1), None]
+            _steps_to_set(self._covariates, inputs, self._part, self._held)[
+                ..., self._covariates.columns[self._part][1]
+            ] = level
+        # A future input that covers the past too must tell the same past.
+        lookback, horizon = self._covariates.windows.lookback, self._covariates.horizon
+        if (source.shape[1], part.shape[1]) == (lookback + horizon, lookback) and self._scale:
+            source[:, :lookback] = before[:, :lookback] + (part - unchanged) / self._scale
+        elif (part.shape[1], source.shape[1]) == (lookback + horizon, lookback):
+            part[:, :lookback] = unchanged[:, :lookback] + (source - before) * self._scale
+
+    def _steps(self, inputs: Inputs, name: str) -> Array:
+        """A view, as (windows, steps)."""
+        stream, column = self._covariates.columns[name]
+        return inputs[stream][:, column, None] if stream == "static" else inputs[stream][..., column]
 
 
 class CategorySetter(Setter):

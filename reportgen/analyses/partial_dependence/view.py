@@ -23,7 +23,7 @@ class View:
         ]
         self.curves = {curve.grid.driver: curve for curve in drawn}  # by driver
         rows = np.array_split(np.array(drawn), np.ceil(len(drawn) / CURVES_A_FIGURE)) if drawn else []
-        ungrouped = [name for name in dependence.rare_flags if importance.owner(name) == name]
+        ungrouped = [own.name for own in importance.ungrouped() if own.name in dependence.rare_flags]
         rare = {name: dependence.flags[name] for name in sorted(ungrouped, key=lambda own: -dependence.flags[own].size)}
         self.observed = _observed(dependence, results)  # drivers known ahead that may really have been observed
         self.curve_rows = [list(row) for row in rows]  # one figure each
@@ -33,6 +33,13 @@ class View:
             [] if dependence.numbers_only else [name for name in leading[:MOST_LISTED] if name not in self.curves]
         )
         self.rare = rare  # largest first
+        # By driver: the rare flag that speaks for it, which is not a past one.
+        self.rare_ahead = {
+            driver.name: rare[name]
+            for driver in importance.drivers()
+            for name in driver.features
+            if name in rare and name not in results.scope.names("dynamic")
+        }
         self.listed_rare = list(rare.items())[:MOST_LISTED]
         self.decisive = [(name, flag) for name, flag in rare.items() if name in dependence.decisive_flags]
         self.interactions = list(dependence.interactions[: np.clip(len(dependence.together), 1, MOST_LISTED)])
@@ -50,6 +57,9 @@ class CurveView:
         about_the_mean = curve.forecast - curve.forecast.mean(axis=0) + curve.forecast.mean()
         partners = (other for pair in dependence.together if name in pair for other in pair if other != name)
         self.grid = curve.grid
+        self.whole = (
+            curve.grid.feature == name or results.need(Importance).by_name()[name].variable
+        )  # all of it was set
         self.mean = mean  # over the steps
         self.shape = curve.shape
         self.lowest = int(mean.argmin())  # points of the grid
@@ -88,6 +98,6 @@ def _observed(dependence: PartialDependence, results: Results) -> list[str]:
         if "future" in results.scope.streams_of(driver.features)
         and driver.tier in ("high", "moderate")
         and kinds.get(driver.name, "number") in ("number", "category")
-        and driver.name not in dependence.flags
+        and not (dependence.flags.keys() & (driver.members if driver.variable else {driver.name}))
         and not has_word(driver.name, CALENDAR_WORDS)
     ]

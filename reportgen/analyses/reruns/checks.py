@@ -6,7 +6,7 @@ from reportgen.analyses.spread import Spread
 from reportgen.stats.estimate import capped_ratio
 
 
-@check("stable-across-runs", method=2, picture="drivers", run_likeness=Threshold(0.5))
+@check("stable-across-runs", method=3, picture="drivers", run_likeness=Threshold(0.5))
 def stable_across_runs(reruns: Reruns, evidence: Evidence) -> Findings:
     flags = evidence.need(PartialDependence).flags
     drivers = [driver for driver in evidence.need(Importance).drivers() if driver.effect or driver.name in flags]
@@ -22,7 +22,11 @@ def _stable(driver: Driver, reruns: Reruns, evidence: Evidence) -> Finding:
     """An effect just either side of a tier's edge is the same explanation, so it must also differ twofold."""
     name, limits = driver.name, evidence.config.thresholds
     shares = [driver.effect.share if driver.effect else None, *(run.shares.get(name) for run in reruns.runs)]
-    runs = sorted(((share.value if share else 0, rate(share, limits)) for share in shares), key=lambda run: run[0])
+    ratings = [driver.rating, *(run.ratings.get(name) for run in reruns.runs)]
+    runs = [
+        (share.value if share else 0, own or rate(None, limits)) for share, own in zip(shares, ratings, strict=True)
+    ]
+    runs.sort(key=lambda run: run[0])
     (least, lowest), (most, highest) = runs[0], runs[-1]
     ratio = capped_ratio(most, least, both_zero=1)
     moved = lowest.tier != highest.tier and ratio >= CLEARLY_LARGER
@@ -31,7 +35,8 @@ def _stable(driver: Driver, reruns: Reruns, evidence: Evidence) -> Finding:
         return warn(ratio, CLEARLY_LARGER, name)
     if lowest.tier != "low" and similarity <= -alike:
         return warn(similarity, -alike, name, "opposite")
-    if (kept := _kept_when_on(name, reruns, evidence)) < 1 / CLEARLY_LARGER:
+    kept = min(_kept_when_on(part, reruns, evidence) for part in (driver.members if driver.variable else (name,)))
+    if kept < 1 / CLEARLY_LARGER:
         return warn(kept, 1 / CLEARLY_LARGER, name, "when-on")
     if highest.tier == "high" and lowest.tier != "low" and similarity < alike:
         return warn(similarity, alike, name, "unlike")

@@ -66,8 +66,8 @@ def _rerun(audit: Audit, model: ModelAdapter, source: Source, audited: _Signed) 
         )
     parts = {name: Part(members) for name, members in covariates.drivers.items()}
     changes = permute(experiment, list(parts.values()))
-    shares = {
-        name: effect_of(experiment, changes[part], between=is_between(covariates, part)).share
+    effects = {
+        name: effect_of(experiment, changes[part], between=is_between(covariates, part))
         for name, part in parts.items()
         if part in changes
     }
@@ -79,8 +79,8 @@ def _rerun(audit: Audit, model: ModelAdapter, source: Source, audited: _Signed) 
     return Rerun(
         source=source,
         mae=None if audit.backtest.actual is None else float(experiment.backtest.window_mae.mean()),
-        shares=shares,
-        ratings={name: rate(share, audit.config.thresholds) for name, share in shares.items()},
+        shares={name: effect.share for name, effect in effects.items()},
+        ratings={name: rate(effect, audit.config.thresholds) for name, effect in effects.items()},
         similarity={
             name: _similarity(own, signed.changes[name], signed.series) for name, own in audited.changes.items()
         },

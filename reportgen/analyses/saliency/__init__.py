@@ -18,9 +18,13 @@ class Saliency:
     undefined: tuple[str, ...] = ()  # features left out because their gradient is often NaN or infinite
 
     def scaled(self, scope: Scope) -> dict[str, Estimate | None]:
-        """Each feature's and group's, for a change of one standard deviation, which makes them comparable."""
+        """Each feature's and group's. A variable hides its first part."""
+        return self.scaled_features(scope) | self.groups
+
+    def scaled_features(self, scope: Scope) -> dict[str, Estimate | None]:
+        """For a change of one standard deviation, which makes them comparable."""
         slopes = ((feature, self.features[feature.name]) for feature in scope.features)
-        return {feature.name: slope and slope.times(feature.deviation) for feature, slope in slopes} | self.groups
+        return {feature.name: slope and slope.times(feature.deviation) for feature, slope in slopes}
 
 
 ANALYSIS = Analysis(Saliency, requires=(MODEL,))

@@ -2,7 +2,7 @@ from reportgen.analyses.checking import Evidence, Findings, Threshold, check, sk
 from reportgen.analyses.selection import Selection
 
 
-@check("vsn-agrees", method=4, picture="weights", selection_agreement=Threshold(0.8))
+@check("vsn-agrees", method=5, picture="weights", selection_agreement=Threshold(0.8))
 def selection_agrees(selection: Selection, evidence: Evidence) -> Findings:
     least, flagged = evidence.config.thresholds["selection_agreement"], selection.understated + selection.overstated
     if not selection.concordance:

@@ -18,7 +18,9 @@ def compute(audit: Audit) -> Selection | Absent:
         return Absent("selection-unread")
     if not weights:
         return Absent(gap_reason(audit.gaps, "attention") or "no-selection")
-    drivers = {driver.name: driver for driver in audit.need(Importance).drivers()}
+    importance = audit.need(Importance)
+    # A weight is of one stream, so a variable's parts are judged one by one.
+    drivers = {driver.name: driver for driver in (*importance.groups, *importance.ungrouped())}
     weighed = [(weight, drivers[name]) for name, weight in weights.items() if name in drivers]
     streams = dict.fromkeys(weight.stream for weight, _ in weighed)
     rated = [(own.name, weight.mean / weight.even, own.rating.possible) for weight, own in weighed if own.rating]
@@ -32,7 +34,7 @@ def compute(audit: Audit) -> Selection | Absent:
 
 def _weights(audit: Audit) -> Iterator[Weight]:
     covariates, captured = audit.covariates, tensors(audit).selection
-    for name, members in ({name: (name,) for name in covariates.columns} | covariates.groups).items():
+    for name, members in (*((name, (name,)) for name in covariates.columns), *covariates.groups.items()):
         streams, columns = zip(*(covariates.columns[member] for member in members), strict=True)
         if len(set(streams)) == 1 and streams[0] in captured:
             own = captured[streams[0]][:, list(columns)].sum(axis=1, dtype="f8")

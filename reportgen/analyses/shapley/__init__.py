@@ -47,4 +47,4 @@ class Shapley:
     explanations: tuple[Explanation, ...]  # those asked for, then the extreme forecast, then the typical one
 
 
-ANALYSIS = Analysis(Shapley, requires=(MODEL, SINGLE_WINDOWS))
+ANALYSIS = Analysis(Shapley, requires=(MODEL, SINGLE_WINDOWS), method=2)

@@ -5,6 +5,7 @@ import numpy as np
 
 from reportgen.analyses.attention import Attention
 from reportgen.analyses.audit import Audit
+from reportgen.analyses.importance import Importance
 from reportgen.analyses.importance.compute import screening
 from reportgen.analyses.overview import Example
 from reportgen.analyses.overview.compute import example_rows, make_example
@@ -109,6 +110,8 @@ def _choose_players(audit: Audit, row: int, others: Array, differing: dict[str, 
     here = changes.reshape(len(drivers), -1).mean(axis=1) * [len(own) for own in lenders]
     at_large = np.array([screening(audit).size(*audit.covariates.drivers[name]) for name in drivers])
     shares = np.maximum(here / (here.sum() or 1), at_large / (at_large.sum() or 1))
+    rested_on = [own.name for own in audit.need(Importance).drivers() if own.by_error and own.tier == "high"]
+    shares[np.isin(drivers, rested_on)] = 1  # however small their moves
     order = np.argsort(-shares, kind="stable")
     count = int(np.sum(np.cumsum(shares[order][::-1]) > NEGLIGIBLE))
     if len(drivers) <= min(count + 1, MOST_PLAYERS):

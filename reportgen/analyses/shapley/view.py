@@ -37,7 +37,10 @@ class ExplanationView:
     def __init__(self, explanation: Explanation, results: Results) -> None:
         example, every = explanation.example, explanation.contributions
         single, unusual = [own for own in every if own.driver], results.need(PartialDependence).unusual_flags
-        rare = [own for own in single if own.driver in unusual and own.value and own.value.values.max() > OFF][:NAMED]
+        flags = {own.name for own in results.need(Importance).ungrouped()}.intersection(unusual)
+        rare = [own for own in single if own.value and own.value.feature in flags and own.value.values.max() > OFF][
+            :NAMED
+        ]
         shown = [own for n, own in enumerate(single) if n < MOST_ROWS or own in rare or len(every) <= MOST_ROWS + 1]
         self.rows = [ContributionRow(own, results) for own in shown]
         if rest := [own for own in every if own not in shown]:
