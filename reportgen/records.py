@@ -10,6 +10,7 @@ Rows = Array | slice
 Stream = Literal["static", "dynamic", "future"]
 Inputs = dict[Stream, Array]
 Tier = Literal["high", "moderate", "low"]
+LeftOut = Literal["no-target", "infinite", "not-forecast"]  # why a window is not audited
 
 # In a stored result, an array's annotation names its axes. Reading an archive holds the shapes to those.
 ByStep = Annotated[Array, "horizon"]

@@ -23,6 +23,7 @@ from reportgen.experiment.experiment import Experiment
 from reportgen.models.adapter import Captured, Layout, ModelAdapter
 from reportgen.models.description import Layer, Model
 from reportgen.models.interventions import ActivationPatch, UniformAblation
+from reportgen.models.missing import forecastable
 from reportgen.models.opening import Opened
 from reportgen.provenance import Provenance, Source
 from reportgen.workflows.audit import finish
@@ -148,11 +149,14 @@ class Toy:
         return ModelAdapter(self.model, layout, self.forecast, **offered | replaced)
 
 
-def backtest(data=None, *, train=None, config=None, horizon=HORIZON, output_index=0):
+def backtest(data=None, *, train=None, config=None, horizon=HORIZON, output_index=0, adapter=None):
     """A backtest with no forecast yet, and the config as the data completes it."""
     declared = read_config(config, THRESHOLDS)
     given = read_windows(windows() if data is None else data, zone=declared.timezone)
-    return backtest_of(given, train and read_windows(train), declared, horizon, output_index)
+    training = train and read_windows(train)
+    if adapter:
+        given, training = forecastable(given, adapter), training and forecastable(training, adapter)
+    return backtest_of(given, training, declared, horizon, output_index)
 
 
 def start(toy=None, data=None, *, train=None, config=None, history=None, reruns=(), **settings):
@@ -160,7 +164,12 @@ def start(toy=None, data=None, *, train=None, config=None, history=None, reruns=
     adapter = toy if isinstance(toy, ModelAdapter) else (toy or Toy()).adapter()
     settings = Settings(**settings)
     made, declared = backtest(
-        data, train=train, config=config, horizon=adapter.layout.horizon, output_index=settings.output_index
+        data,
+        train=train,
+        config=config,
+        horizon=adapter.layout.horizon,
+        output_index=settings.output_index,
+        adapter=adapter,
     )
     experiment = Experiment(adapter, made, settings)
     openers = {

@@ -85,9 +85,20 @@ class Covariates:
         return self.columns[feature][0]
 
     def values(self, feature: str) -> Array:
-        """(windows, steps). A static feature has one step."""
+        """(windows, steps), with stand-ins where it is missing. A static feature has one step."""
         stream, column = self.columns[feature]
         return self.windows.inputs[stream][..., column].reshape(len(self.windows), -1)
+
+    def missing(self, feature: str) -> Array:
+        """(windows, steps): where `values` has a stand-in."""
+        stream, column = self.columns[feature]
+        if stream not in self.windows.missing:
+            return np.broadcast_to(False, self.values(feature).shape)
+        return self.windows.missing[stream][..., column].reshape(len(self.windows), -1)
+
+    def as_given(self, feature: str, rows: Rows) -> Array:
+        """(rows, steps), with NaN where it is missing."""
+        return np.where(self.missing(feature)[rows], np.nan, self.values(feature)[rows])
 
     def is_known_ahead(self, feature: str) -> bool:
         """Whether it has a value for each forecast step."""

@@ -29,6 +29,8 @@ def backtest_of(
         if frequency and is_dated(split.time):
             step_length = frequency.seconds
         past = split.inputs["dynamic"]
+        if "dynamic" in split.missing:  # overlapping windows must agree, which their stand-ins need not
+            past = np.where(split.missing["dynamic"], 0, past)
         return arrange(len(split), horizon, names=split.series, starts=split.time, step_length=step_length, past=past)
 
     timeline = timeline_of(windows, None)

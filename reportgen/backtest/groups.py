@@ -32,7 +32,7 @@ def find_groups(
     grouped = {member for members in declared.values() for member in members}
     taken = {*declared, *(name for names in windows.names.values() for name in names)}
     owners = {part: name for name, parts in variables.items() for part in parts}
-    sets, of_variables = [], Counter[tuple[str, ...]]()
+    sets, of_variables = list[tuple[str, ...]](), Counter[tuple[str, ...]]()
     for stream in windows.names:
         sets += _correlated(windows, stream, series, {*grouped, *owners}, least_correlation)
         for parts in _correlated(windows, stream, series, taken - owners.keys(), least_correlation):

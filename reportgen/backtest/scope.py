@@ -34,6 +34,8 @@ def describe(sample: Sample) -> Scope:
         reordered=any(_reordered(split.timeline) for split in (backtest, backtest.training) if split),
         hidden_overlap=timeline.overlap > 1 and timeline.starts is None and not timeline.chains,
         unused_arrays=windows.unused if windows else (),
+        left_out=windows.left_out if windows else {},
+        incomplete=int((~windows.complete).sum()) if windows else 0,
     )
 
 

@@ -61,7 +61,8 @@ def find_target_lags(windows: Windows, timeline: Timeline, output: int, declared
     for hop in _hops(timeline, windows.lookback):
         pairs = _pairs(timeline, hop)
         newest_first = past[pairs.later][:, ::-1, columns].astype("f8")
-        if match := _find_values(first_target[pairs.earlier].astype("f8"), newest_first):
+        known = ~np.isnan(windows.stream_as_given("dynamic", pairs.later)[:, ::-1, columns])
+        if match := _find_values(first_target[pairs.earlier].astype("f8"), newest_first, known):
             lag, index, to_target = match
             column = int(columns[index])
             if pairs.steps_apart:
@@ -105,11 +106,13 @@ def _pairs(timeline: Timeline, hop: int) -> _Pairs:
     return _Pairs(earlier[chosen], later[chosen], int(usual) if in_steps and usual > 0 else None)
 
 
-def _find_values(wanted: Array, past: Array) -> tuple[int, int, Units | MonotoneMap] | None:
+def _find_values(wanted: Array, past: Array, known: Array) -> tuple[int, int, Units | MonotoneMap] | None:
     """Where first targets come back in later windows' pasts, given newest first: the lag, column and scale."""
     if len(wanted) < FEWEST or not np.ptp(wanted):
         return None
     back, column = _most_correlated(wanted, past)
+    if (seen := known[:, back, column]).sum() >= FEWEST and not seen.all():  # a stand-in matches nothing
+        wanted, past = wanted[seen], past[seen]
     values = past[:, back, column]
     slope = np.cov(values, wanted)[0, 1] / values.var(ddof=1) if np.ptp(values) else 0
     if slope > 0:

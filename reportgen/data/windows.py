@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from reportgen.config import Names
 from reportgen.data.feature_names import NamesByStream, first_moved, name_features
+from reportgen.data.filling import filled
 from reportgen.data.forms import read_memory
 from reportgen.data.frequency import local_times
 from reportgen.data.keys import CHALLENGER, KEYS, SCALING, choose, is_challenger, three_axes
@@ -18,14 +20,17 @@ from reportgen.data.npz import read_npz
 from reportgen.data.values import as_float, as_text, as_time, format_time
 from reportgen.errors import InputError, listed
 from reportgen.provenance import Source
-from reportgen.records import STREAMS, Array, Inputs, Stream, record
+from reportgen.records import STREAMS, Array, Inputs, LeftOut, Rows, Stream, record
 
 WindowsSource = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Any]
 
 
 @record
 class Windows:
-    """The usable windows of one source. An absent stream has zero width."""
+    """The usable windows of one source. An absent stream has zero width.
+
+    `inputs` and `take` never hold NaN: they have stand-ins for it. A model gets `as_given`, which has the NaN.
+    """
 
     label: str  # what messages call the source
     source: Source
@@ -43,6 +48,8 @@ class Windows:
     own_names: NamesByStream = field(default_factory=dict)  # as the data gives them, before the config's replace them
     unused: tuple[str, ...] = ()  # keys of the source that the audit does not read
     zone: str | None = None  # that the report speaks in; `time` is then UTC
+    missing: Inputs = field(default_factory=dict)  # masks of the inputs that are NaN, for the streams that have any
+    left_out: dict[LeftOut, int] = field(default_factory=dict)  # how many of the given windows, by the reason
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -60,8 +67,37 @@ class Windows:
     def scaled_by_window(self) -> bool:
         return self.target_offset is not None or self.target_scale is not None
 
-    def take(self, rows: Array | slice) -> Inputs:
+    @cached_property
+    def complete(self) -> Array:
+        """(windows,) whether no input is missing."""
+        gapped = [own.reshape(len(self), -1).any(axis=1) for own in self.missing.values()]
+        return ~np.any([np.zeros(len(self), bool), *gapped], axis=0)
+
+    def take(self, rows: Rows) -> Inputs:
         return {stream: values[rows] for stream, values in self.inputs.items()}
+
+    def as_given(self, rows: Rows) -> Inputs:
+        return {stream: self.stream_as_given(stream, rows) for stream in self.inputs}
+
+    def stream_as_given(self, stream: Stream, rows: Rows) -> Array:
+        values = self.inputs[stream][rows]
+        return np.where(self.missing[stream][rows], np.nan, values) if stream in self.missing else values
+
+    def only(self, kept: Array, reason: LeftOut) -> Windows:
+        """The windows of that mask. The others are counted under the reason."""
+        if kept.all():
+            return self
+        optional = {key: getattr(self, key) for key in ("target", "time", "series", *SCALING)}
+        arrays: dict[str, Any] = {key: values[kept] for key, values in optional.items() if values is not None}
+        return replace(
+            self,
+            numbers=self.numbers[kept],
+            inputs=self.take(kept),
+            challengers={name: forecasts[kept] for name, forecasts in self.challengers.items()},
+            missing={stream: own[kept] for stream, own in self.missing.items() if own[kept].any()},
+            left_out=self.left_out | {reason: int(np.sum(~kept))},
+            **arrays,
+        )
 
     def when(self, row: int) -> str | None:
         """Write the time of that window's first forecast step, as the report does."""
@@ -69,8 +105,10 @@ class Windows:
 
 
 def read_windows(
-    data: WindowsSource, names: Names | None = None, label: str = "the data", zone: str | None = None
+    data: WindowsSource | Windows, names: Names | None = None, label: str = "the data", zone: str | None = None
 ) -> Windows:
+    if isinstance(data, Windows):
+        return data
     file = None
     if isinstance(data, str | os.PathLike):
         label, file = str(data), Path(data).name
@@ -109,9 +147,10 @@ def read_windows(
         unused=tuple(unused),
         zone=zone,
     )
-    windows = _without_gaps(windows, numeric | scaling)
+    windows = _usable(windows, numeric | scaling)
     for name, forecasts in windows.challengers.items():
-        finite = np.isfinite(forecasts).all(axis=(1, 2))
+        # Like the model, a challenger may have no forecast where inputs are missing.
+        finite = (np.isfinite(forecasts) | np.isnan(forecasts) & ~windows.complete[:, None, None]).all(axis=(1, 2))
         _require(finite, windows, f"'{CHALLENGER}{name}' in {label} holds NaN or infinity", "Fill it in")
     if windows.target_scale is not None:
         _require(windows.target_scale > 0, windows, f"'target_scale' in {label} is not above 0", "Correct it")
@@ -133,23 +172,29 @@ def _digest(arrays: Mapping[str, Array | None]) -> str:
     return digest.hexdigest()
 
 
-def _without_gaps(windows: Windows, numeric: Mapping[str, Array]) -> Windows:
-    """Leave out the windows that hold NaN or infinity."""
+def _usable(windows: Windows, numeric: Mapping[str, Array]) -> Windows:
+    """Leave out the windows that lack a target or hold infinity. Whether NaN inputs are usable is up to the model."""
     # A float64 sum of float32 values cannot overflow, and needs no mask as large as the data.
     with np.errstate(invalid="ignore"):
         finite = {key: np.isfinite(a.sum(axis=tuple(range(1, a.ndim)), dtype="f8")) for key, a in numeric.items()}
-    usable = np.logical_and.reduce(list(finite.values()))
-    if not usable.any():
+    scored, bounded = np.ones((2, len(windows)), bool)
+    for key, good in finite.items():
+        if key not in STREAMS:
+            scored &= good
+        elif not good.all():
+            bounded &= ~np.isinf(numeric[key]).reshape(len(windows), -1).any(axis=1)
+    gapped = [stream for stream in STREAMS if stream in finite and not finite[stream].all()]
+    windows = replace(windows, missing={stream: np.isnan(numeric[stream]) for stream in gapped})
+    if windows.target_scale is not None:  # a past that is all gaps has no scale
+        scored &= windows.complete | (windows.target_scale > 0)
+    if not (scored & bounded).any():
         raise InputError(
             f"Every window of {windows.label} holds NaN or infinity, in "
             f"{listed(key for key, good in finite.items() if not good.all())}. Fill the gaps as you did for training."
         )
-    if usable.all():
-        return windows
-    optional = {key: getattr(windows, key) for key in ("target", "time", "series", *SCALING)}
-    kept: dict[str, Any] = {key: values[usable] for key, values in optional.items() if values is not None}
-    kept["challengers"] = {name: forecasts[usable] for name, forecasts in windows.challengers.items()}
-    return replace(windows, numbers=np.flatnonzero(usable), inputs=windows.take(usable), **kept)
+    windows = windows.only(scored, "no-target").only(bounded[scored], "infinite")
+    stand_ins = {s: filled(windows.inputs[s], missing, windows.series) for s, missing in windows.missing.items()}
+    return replace(windows, inputs=windows.inputs | stand_ins)
 
 
 def match_training(train: Windows, data: Windows) -> None:

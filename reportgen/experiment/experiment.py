@@ -24,7 +24,7 @@ def batch_of(backtest: Backtest, rows: Rows, inputs: Inputs | None = None) -> Ba
     """Those windows as a model gets them, with their own inputs or with others in their place."""
     if inputs is None:
         assert backtest.covariates
-        inputs = backtest.covariates.windows.take(rows)
+        inputs = backtest.covariates.windows.as_given(rows)
     series, cutoffs = backtest.timeline.names, backtest.cutoffs
     return Batch(inputs, None if series is None else series[rows], None if cutoffs is None else cutoffs[rows])
 
@@ -59,6 +59,8 @@ class Experiment:
     def real_gradient(self, gradient: Gradient, batch: Batch, steps: Array, rows: Array) -> tuple[Array, Inputs]:
         """Each window's forecast at its step, and the gradient of that, in the target's real units."""
         forecast, gradients = gradient(batch, steps)
+        for stream in self.covariates.windows.missing.keys() & gradients.keys():  # a missing value cannot be nudged
+            gradients[stream] = np.where(np.isnan(batch[stream]), 0, gradients[stream])
         slope = self.scale.slope(forecast, rows).astype("f4")
         return self.scale.real(forecast, rows), {stream: (slope * values.T).T for stream, values in gradients.items()}
 

@@ -86,6 +86,8 @@ def measure_changes(
         return []
     layout, actual = experiment.layout, experiment.backtest.actual
     rows = experiment.sample.rows[trials.places]
+    complete = experiment.covariates.windows.complete
+    gapped = ~(complete[rows] & complete[trials.donors])
     by_output = np.empty((len(changes), len(rows), layout.outputs))
     mae_change, width_change = np.empty((2, len(changes), len(rows)))
 
@@ -95,6 +97,8 @@ def measure_changes(
         by_step = np.empty((len(changes), 3, layout.horizon))
         for n, outputs in changed:
             change = experiment.scale.real(outputs, rows[place]) - before
+            if gapped.any():  # two windows' gaps together may be more than the model takes, which then shows no move
+                change[gapped[place] & ~np.isfinite(change).all(axis=(1, 2, 3))] = 0
             if not np.isfinite(change).all():
                 raise InputError(
                     "The model returns NaN or infinity when inputs are altered. Guard its logs and divisions."

@@ -62,7 +62,7 @@ def _edits(experiment: Experiment, parts: Iterable[Part], trials: Permutation) -
 
 
 def _edit(experiment: Experiment, part: Part, trials: Permutation) -> Edit | None:
-    inputs, rows = experiment.covariates.windows.inputs, experiment.sample.rows[trials.places]
+    given, rows = experiment.covariates.windows.stream_as_given, experiment.sample.rows[trials.places]
     columns: dict[Stream, list[int]] = {}
     for name in part.members:
         stream, column = experiment.covariates.columns[name]
@@ -74,11 +74,11 @@ def _edit(experiment: Experiment, part: Part, trials: Permutation) -> Edit | Non
 
     def overwrite(batch: Inputs, place: slice) -> None:
         for stream, values in batch.items():
-            values[cells(stream)] = inputs[stream][trials.donors[place]][cells(stream)]
+            values[cells(stream)] = given(stream, trials.donors[place])[cells(stream)]
 
     def differs(stream: Stream, place: slice) -> bool:
-        own, lent = inputs[stream][rows[place]], inputs[stream][trials.donors[place]]
-        return bool((own[cells(stream)] != lent[cells(stream)]).any())
+        own, lent = given(stream, rows[place]), given(stream, trials.donors[place])
+        return not np.array_equal(own[cells(stream)], lent[cells(stream)], equal_nan=True)
 
     changes = any(differs(stream, place) for stream in columns for place in experiment.chunks(len(rows)))
     return Edit(columns, overwrite) if changes else None

@@ -14,7 +14,7 @@ from reportgen.models.adapter import ModelAdapter
 from reportgen.models.description import Framework
 from reportgen.models.function import function_adapter, refuse_uncallable
 from reportgen.models.keras.choice import choose_backend
-from reportgen.models.parity import trial_batch, varied_rows
+from reportgen.models.parity import MOST_COMPARED, trial_batch, varied_rows
 from reportgen.provenance import Source
 from reportgen.records import Array, record
 
@@ -30,6 +30,9 @@ class Opened:
 
 @contextmanager
 def open_model(model: ModelFile | Any, windows: Windows, config: Config, settings: Settings) -> Iterator[Opened]:
+    # Whether it takes NaN is not known yet, so it is tried on complete windows or, lacking those, on stand-ins.
+    if windows.complete.sum() >= MOST_COMPARED:
+        windows = windows.only(windows.complete, "not-forecast")
     framework = _framework(model)
     if framework == "keras":
         with _open_keras(model, windows, config, settings) as opened:

@@ -41,6 +41,7 @@ class FrontView:
         self.all_layers_believed = len(believed) == len(judged)
         self.cited_effect = layers[conclusion.cited_layer].uniform if conclusion.cited_layer else None
         self.fill = fill.name
+        self.left_out = results.scope.given - results.scope.usable  # windows
 
 
 def _extra_lines(results: Results, alarms: list[Outcome], views: dict[str, Any]) -> float:
@@ -48,6 +49,7 @@ def _extra_lines(results: Results, alarms: list[Outcome], views: dict[str, Any])
     config, dependence = results.config, views["partial_dependence"]
     lines_if = [
         (4, config.paper == "letter"),
+        (1, results.scope.given > results.scope.usable or results.scope.incomplete),
         (2, results.scope.within_series),
         (1.5, views["importance"] and views["importance"].rests_on),
         (1.5, views["expectations"] and views["expectations"].contrary),

@@ -70,6 +70,8 @@ class Labels:
         """`width` is for the name alone: a number is never cut."""
         if found.kind not in ("level", "range"):
             return self.text(found.value, width + 12)
+        if found.value == "missing":
+            return f"{self.name(found.by, width)} missing"
         name = self.name(found.by, width) + (" =" if found.kind == "level" else "")
         return f"{name} {found.value.replace('-', '−')} {self.unit_of(found.by)}".strip()
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from reportgen.data.frequency import Frequency
-from reportgen.records import Stream, record
+from reportgen.records import LeftOut, Stream, record
 
 NEAR_MEDIAN = 0.11
 
@@ -41,6 +41,8 @@ class Scope:
     reordered: bool = False  # the windows' order was read from their shapes, or their series from their values
     hidden_overlap: bool = False  # undated windows overlap, but could not be put in order
     unused_arrays: tuple[str, ...] = ()
+    left_out: dict[LeftOut, int] | None = None  # windows; None in an older audit, which left out every one with NaN
+    incomplete: int = 0  # usable windows in which some input is missing
 
     @property
     def frequency(self) -> Frequency | None:

@@ -16,6 +16,7 @@ from reportgen.data import limits
 from reportgen.data.config import ConfigSource, match_features, read_config, read_settings
 from reportgen.data.history import read_history
 from reportgen.data.model_source import read_model
+from reportgen.data.values import one_or_several
 from reportgen.data.when import When, find_windows
 from reportgen.data.windows import WindowsSource, match_training, read_windows
 from reportgen.errors import InputError
@@ -63,6 +64,7 @@ def audit(
         - "time", "series": (windows,) the time of the first forecast step, and the series' name
         - "dynamic_names", "future_names", "static_names": a name for each feature
 
+        A window with NaN among its inputs is kept if the model forecasts it.
         For a verdict, give 30 windows or more, over a period of about eight times the lookback plus the horizon.
     train
         The training windows, in the same form. With them, overlap, overfitting and drift are checked.
@@ -117,7 +119,8 @@ def audit(
     model = read_model(model)
     given = read_windows(data, declared.names, zone=declared.timezone)
     match_features(declared, given)
-    settings = replace(settings, explain=find_windows(explain, given))
+    asked = one_or_several(explain)
+    settings = replace(settings, explain=find_windows(asked, given))
     training = None if train is None else read_windows(train, declared.names, "the training data", declared.timezone)
     if training:
         match_training(training, given)
@@ -132,13 +135,16 @@ def audit(
     from reportgen.backtest.from_windows import backtest_of
     from reportgen.experiment.experiment import Experiment
     from reportgen.models.labels import as_forecasts
+    from reportgen.models.missing import forecastable
     from reportgen.models.opening import open_model
 
     with open_model(model, given, declared, settings) as opened:
         progress("Loading the model", 1)
-        adapter, held_out = opened.adapter, given
+        adapter = opened.adapter
+        held_out, training = forecastable(given, adapter), training and forecastable(training, adapter)
+        find_windows(asked, held_out)  # refuses one that has just been left out
         if given.target is not None:
-            held_out = as_forecasts(given, adapter.layout, adapter.description.last_steps)
+            held_out = as_forecasts(held_out, adapter.layout, adapter.description.last_steps)
             training = training and as_forecasts(training, adapter.layout, adapter.description.last_steps)
         backtest, declared = backtest_of(held_out, training, declared, adapter.layout.horizon, settings.output_index)
         experiment = Experiment(adapter, backtest, settings, progress)

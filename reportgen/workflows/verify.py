@@ -13,7 +13,7 @@ from reportgen.analyses.registry import ANALYSES, CHECKS
 from reportgen.archive import legacy
 from reportgen.data.model_file import weights_digest
 from reportgen.data.model_source import read_model
-from reportgen.data.windows import read_windows
+from reportgen.data.windows import Windows, read_windows
 from reportgen.errors import InputError
 from reportgen.output.json_keys import audit_keys
 from reportgen.progress import Progress
@@ -56,7 +56,7 @@ def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | N
         return None if same else f"The weights in {model} are not those of the audited model."
     if not data:
         raise InputError("The audited model shows no weights, so it is known by its forecasts. Add --data.")
-    windows = read_windows(data)
+    windows = _as_audited(results, data)
     if windows.source.sha256 != results.provenance.data.sha256:
         return f"{model} can be checked only on the audited windows."
     with open_model(given, windows, results.config, results.settings) as opened:
@@ -88,7 +88,15 @@ def recompute(
     if results.unread:
         raise InputError("A newer reportgen made this audit. Upgrade to recompute it.")
     options: dict[str, Any] = asdict(results.settings) | {"windows": results.settings.windows or "all"}
-    return audit(model, data, train, config=asdict(results.config), progress=progress, **options)
+    options |= {"data": _as_audited(results, data), "train": train and _as_audited(results, train)}
+    return audit(model, config=asdict(results.config), progress=progress, **options)
+
+
+def _as_audited(results: Results, path: Path) -> Windows:
+    """An older audit left out every window with a missing input, whatever the model made of it."""
+    windows = read_windows(path, results.config.names, zone=results.config.timezone)
+    older = results.scope.left_out is None and windows.complete.any()
+    return windows.only(windows.complete, "not-forecast") if older else windows
 
 
 def mismatched_numbers(results: Results, again: Results) -> Iterator[str]:

@@ -26,7 +26,7 @@ def panel(seed=0, names=("north", "south", "west")):
     order = np.random.default_rng(seed).permutation(COUNT)
     hours = 12 * (order // len(names)) - 10**4 * seed
     data = windows(COUNT, seed, series=np.array(names)[order % len(names)], time=START + hours * HOUR)
-    data["static"][0] = np.nan
+    data["static"][0] = np.inf
     return data
 
 

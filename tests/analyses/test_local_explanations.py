@@ -131,7 +131,7 @@ def test_a_private_audit_has_no_local_explanation():
 @pytest.fixture(scope="module")
 def panel():
     data = toy.windows(time=np.tile(HOURS[:100], 2), series=["North@1"] * 100 + ["south"] * 100)
-    data["dynamic"][4] = np.nan
+    data["target"][4] = np.nan
     return read_windows(data, zone="Europe/Paris")
 
 

@@ -36,7 +36,7 @@ def test_errors_and_slopes_are_in_real_units(arrays, target, real):
 
 def test_scales_stay_with_their_windows_when_some_are_left_out():
     data = toy.windows(4, target_scale=[1, np.nan, 3, 4])
-    data["dynamic"][0, 0, 0] = np.nan
+    data["dynamic"][0, 0, 0] = np.inf
     scale = TargetScale(read_config(None).target, read_windows(data))
     assert scale.real(np.ones((3, 1)), np.array([1, 0, 1])).tolist() == [[4], [3], [4]]
 

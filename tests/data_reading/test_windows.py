@@ -51,11 +51,12 @@ def test_tuples_pandas_integers_and_booleans():
     assert read_windows({"dynamic": past, "dynamic_names": pd.Index(["温度"])}).names["dynamic"] == ("温度",)
 
 
-def test_windows_with_gaps_are_left_out_and_counted():
+def test_unusable_windows_are_left_out_and_counted():
     data = windows(6, series=list("abcdef"))
     data["dynamic"][1, 0, 0], data["target"][4, 2], data["future"][5, 0, 0] = np.nan, np.inf, 1e300
     found = read_windows(data)
-    assert (found.given, found.numbers.tolist(), found.series.tolist()) == (6, [0, 2, 3], ["a", "c", "d"])
+    assert (found.given, found.numbers.tolist(), found.series.tolist()) == (6, [0, 1, 2, 3], ["a", "b", "c", "d"])
+    assert (found.left_out, found.complete.tolist()) == ({"no-target": 1, "infinite": 1}, [True, False, True, True])
 
 
 @pytest.mark.parametrize(

@@ -60,10 +60,11 @@ def _profile(captured: Captured, layer: int, head: int) -> Array:
 
 
 def _replace_steps(audit: Audit, steps: Array, donors: Array) -> Edit:
-    past = audit.covariates.windows.inputs["dynamic"]
+    windows = audit.covariates.windows
 
     def overwrite(batch: Inputs, place: slice) -> None:
-        own = batch["dynamic"]
-        own[np.arange(len(own))[:, None], steps[place]] = past[donors[place, None], steps[place]]
+        own, lent = batch["dynamic"], windows.stream_as_given("dynamic", donors[place])
+        cells = np.arange(len(own))[:, None], steps[place]
+        own[cells] = lent[cells]
 
-    return Edit({"dynamic": list(range(past.shape[2]))}, overwrite)
+    return Edit({"dynamic": list(range(len(windows.names["dynamic"])))}, overwrite)

@@ -63,11 +63,20 @@ def _by_inputs(covariates: Covariates, drivers: list[str], *, dated: bool) -> It
                 words: list[str | None] = [*_level_words(units, levels)]
                 if driver in covariates.config.groups and len(levels) == 2:
                     words[0] = None  # "not this category" is no slice
-                yield Slicing("level", name, np.searchsorted(levels, values), words)
+                yield Slicing("level", name, *_with_missing(covariates, name, np.searchsorted(levels, values), words))
             elif levels is None and ranged < MOST_RANGED:
                 ranged += 1
                 edges = np.unique(np.quantile(values[evenly(len(values), 4096)], RANGE_EDGES, method="lower"))
-                yield Slicing("range", name, np.searchsorted(edges, values), _range_words(units, edges))
+                codes = np.searchsorted(edges, values)
+                yield Slicing("range", name, *_with_missing(covariates, name, codes, [*_range_words(units, edges)]))
+
+
+def _with_missing(
+    covariates: Covariates, name: str, codes: Array, words: list[str | None]
+) -> tuple[Array, list[str | None]]:
+    """Where the input is missing is a slice of its own."""
+    missing = covariates.missing(name)[:, -codes.shape[1] :]
+    return (np.where(missing, len(words), codes), [*words, "missing"]) if missing.any() else (codes, words)
 
 
 def _distinct_words(values: Array) -> list[str]:

@@ -81,6 +81,10 @@ class Importance:
         """What every method ranks, strongest first."""
         return self.drivers() if self.groups_ranked else sorted(self.features, key=Driver.standing)
 
+    def owner(self, feature: str) -> str:
+        """The driver that a feature is, or belongs to."""
+        return next((group.name for group in self.groups if feature in group.members), feature)
+
     def ungrouped(self) -> list[Driver]:
         """The features that are drivers, or parts of a variable that is one."""
         grouped = {member for group in self.groups if not group.variable for member in group.members}
@@ -117,7 +121,8 @@ def rate(effect: Effect | None, thresholds: Mapping[str, float]) -> Rating:
         return Rating("low", ("low",))
     found = by_share = ranks(effect.share, thresholds["high_tier"], thresholds["matters"])
     if effect.mae_rise and effect.mae_rise.bounds()[0] > 0:
-        found = list(map(min, by_share, ranks(effect.mae_rise, thresholds["high_rise"], thresholds["moderate_rise"])))
+        by_rise = ranks(effect.mae_rise, thresholds["high_rise"], thresholds["moderate_rise"])
+        found = [min(pair) for pair in zip(by_share, by_rise, strict=True)]
     own, lowest, highest = found
     return Rating(TIERS[own], TIERS[highest : lowest + 1], by_error=own < by_share[0])
 

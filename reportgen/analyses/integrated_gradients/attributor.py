@@ -34,11 +34,12 @@ class Attributor:
         covariates = self._experiment.covariates
         streams = np.array([stream for stream, _ in covariates.columns.values()])
         references, starts = self._by_series[covariates.series.codes[rows]], {}
-        for stream, values in covariates.windows.take(rows).items():
+        for stream, values in covariates.windows.as_given(rows).items():
             own, moving = references[:, streams == stream], self._measurable[streams == stream]
             if (padding := self._experiment.model.description.padding.get(stream)) is not None:
                 # A padded step stays padded. Anywhere else on its path the model would unmask it, with a jump.
                 moving = moving & (values != padding).any(axis=-1, keepdims=True)
+            moving = moving & ~np.isnan(values)  # and a missing value stays missing
             starts[stream] = np.where(moving, own if stream == "static" else own[:, None], values)
         return starts
 
@@ -55,7 +56,7 @@ class Attributor:
             return experiment.real_gradient(self._gradient, batch, steps[paths], rows[paths])
 
         tolerance = experiment.covariates.config.thresholds["completeness"] * self._error_scale
-        attributions, errors = integrate(ask, self.start(rows), experiment.covariates.windows.take(rows), tolerance)
+        attributions, errors = integrate(ask, self.start(rows), experiment.covariates.windows.as_given(rows), tolerance)
         if not np.isfinite(errors).all():
             raise InputError("The model forecasts NaN between the baseline and the data. Guard its logs and divisions.")
         return attributions, errors / self._error_scale

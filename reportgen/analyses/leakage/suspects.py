@@ -39,11 +39,13 @@ def find_suspects(backtest: Backtest, covariates: Covariates) -> tuple[Suspect, 
     order, series = backtest.timeline.order, backtest.series
     if covariates.target is None or len(order) < FEWEST_WINDOWS:
         return ()
+    if len(complete := order[covariates.windows.complete[order]]) >= FEWEST_WINDOWS:  # stand-ins would hide a leak
+        order = complete
     wanted = int(np.clip(MOST_CELLS // covariates.windows.cells, 256, MOST_WINDOWS))
     searches = [_Search(backtest, covariates, order, wanted)]
     # Series that were scaled one by one each have their own way from an input to the target.
-    if series.several and series.sizes.max() >= FEWEST_WINDOWS:
-        searches.append(_Search(backtest, covariates, order[series.codes[order] == series.sizes.argmax()], wanted))
+    if series.several and (sizes := np.bincount(series.codes[order])).max() >= FEWEST_WINDOWS:
+        searches.append(_Search(backtest, covariates, order[series.codes[order] == sizes.argmax()], wanted))
     for scale in _other_scales(backtest, covariates, covariates.target):
         searches.append(_Search(backtest, covariates, order, min(wanted, OTHER_SCALE_WINDOWS), scale))
     searches = [search for search in searches if search.changing.any() and search.step_change]

@@ -9,7 +9,10 @@ def compute(audit: Audit) -> Overview:
     past_inputs = None
     if rows:
         names, typical = covariates.windows.names["dynamic"], rows["typical"]
-        columns = [audit.config.units_of(name).real(covariates.values(name)[typical].astype("f8")) for name in names]
+        columns = [
+            audit.config.units_of(name).real(covariates.as_given(name, np.array([typical]))[0].astype("f8"))
+            for name in names
+        ]
         past_inputs = np.column_stack(columns)
     examples = tuple(make_example(audit, kind, row) for kind, row in rows.items())
     return Overview(audit.experiment.model.description, audit.training_log, examples, past_inputs)
@@ -30,12 +33,15 @@ def example_rows(audit: Audit) -> dict[ExampleKind, int]:
 def make_example(audit: Audit, kind: ExampleKind, row: int) -> Example:
     backtest = audit.backtest
     names, outer, actual = backtest.timeline.names, backtest.forecast.outer_quantiles(), backtest.actual
+    past = backtest.history(np.array([row]))[0] if backtest.history else None
+    if past is not None and backtest.covariates and (name := backtest.covariates.lag_feature):
+        past = np.where(backtest.covariates.missing(name)[row], np.nan, past)
     return Example(
         kind=kind,
         number=backtest.number(row),
         time=backtest.when(row),
         series=None if names is None else str(names[row]),
-        past=backtest.history(np.array([row]))[0] if backtest.history else None,
+        past=past,
         forecast=backtest.forecast.point[row].copy(),
         actual=None if actual is None else actual[row].copy(),
         interval=None if outer is None else outer[:, row].copy(),

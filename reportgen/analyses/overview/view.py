@@ -36,7 +36,6 @@ class View:
         self.inputs = inputs[:MOST_INPUTS]
         self.inputs_cut_short = len(past) > MOST_INPUTS
         self.widths = {stream: len(scope.names(stream)) for stream in STREAMS}
-        self.left_out = scope.given - scope.usable
         self.training = TrainingView(overview.training_log, config.target) if overview.training_log else None
 
 

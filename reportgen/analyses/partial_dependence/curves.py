@@ -96,6 +96,7 @@ def _forecast_each_setting(audit: Audit, setters: Sequence[Setter], windows: Arr
         ahead = inputs["future"][:, -horizon:]
         for setter, own in zip(setters, settings, strict=True):
             before = ahead.copy()
+            _fill(audit, setter.grid.driver, inputs, rows[place])
             setter.set(inputs, rows[place], own[place])
             if setter.duration:
                 np.copyto(ahead, before, where=~reached[window_of[place], :, None])
@@ -106,6 +107,14 @@ def _forecast_each_setting(audit: Audit, setters: Sequence[Setter], windows: Arr
     for axis, setter in enumerate(setters):
         forecasts = np.moveaxis(setter.by_point(np.moveaxis(forecasts, axis, -3), windows), -3, axis)
     return forecasts
+
+
+def _fill(audit: Audit, driver: str, inputs: Inputs, rows: Array) -> None:
+    """A driver that is given a value is no longer missing. The others keep their gaps."""
+    windows = audit.covariates.windows
+    for stream, column in (audit.covariates.columns[name] for name in audit.covariates.drivers[driver]):
+        if stream in windows.missing:
+            inputs[stream][..., column] = windows.inputs[stream][rows, ..., column]
 
 
 def _level(middle: Array, weights: Array, audited: Array, places: Array) -> Array:

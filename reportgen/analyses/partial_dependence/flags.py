@@ -23,6 +23,7 @@ def _flag(experiment: Experiment, name: str) -> Flag | None:
         return None
     stream, column = covariates.columns[name]
     ahead, on = covariates.is_known_ahead(name), covariates.own_steps(name) == levels[1]
+    on &= ~covariates.missing(name)[:, -on.shape[1] :]
     having = backtest.timeline.order[on.any(axis=1)[backtest.timeline.order]]
     if len(having) < covariates.config.fewest_windows:
         return None
@@ -32,7 +33,7 @@ def _flag(experiment: Experiment, name: str) -> Flag | None:
 
     def switch_off(inputs: Inputs, _: slice) -> None:
         steps = inputs[stream][:, -backtest.horizon :] if ahead else inputs[stream]
-        steps[..., column] = levels[0]
+        np.copyto(steps[..., column], levels[0], where=~np.isnan(steps[..., column]))
 
     changes = backtest.forecast.point[rows] - forecast_with(experiment, rows, switch_off)
     if ahead:

@@ -167,6 +167,9 @@ class NumberSetter(_FeatureSetter):
         self._floors, self._ceilings = floors[groups], ceilings[groups]
 
         seen = ((levels[rows].T - self._centres[rows]) / np.where(self._scales > 0, self._scales, np.inf)[rows]).ravel()
+        missing = covariates.missing(feature)[rows]
+        known = ~(missing.all(axis=1) if self._stream == "dynamic" else missing.T.ravel())
+        seen = seen[known] if known.any() else seen  # stand-ins would crowd the middle
         self._points = _points(seen, private=0 if covariates.config.include_windows else SEVERAL / len(rows))
         self.settings = len(self._points)
         nearest = np.searchsorted((self._points[1:] + self._points[:-1]) / 2, seen)

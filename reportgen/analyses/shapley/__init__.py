@@ -16,6 +16,7 @@ class DriverValue:
     usual: float | None  # a number's mean in the reference windows
     categories: tuple[str, ...] = ()
     before: float | None = None  # its mean over the past, if it is a future input that covers that too
+    missing: float = 0.0  # the share of `values` that only stand in for missing ones
 
 
 @record

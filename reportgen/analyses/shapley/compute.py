@@ -10,7 +10,7 @@ from reportgen.analyses.importance.compute import screening
 from reportgen.analyses.overview import Example
 from reportgen.analyses.overview.compute import example_rows, make_example
 from reportgen.analyses.partial_dependence.setters import make_setter
-from reportgen.analyses.shapley import Contribution, Explanation, Shapley
+from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley
 from reportgen.analyses.shapley.values import Play, shapley_values, standard_error
 from reportgen.experiment.interventions import forecast_with
 from reportgen.models.adapter import Captured
@@ -76,7 +76,7 @@ def explain(audit: Audit, row: int, example: Example) -> Explanation:
     errors = standard_error(by_window, noise, exact=values.exact, population=len(population))
     of_means = standard_error(by_window.mean(-1), noise.mean(-1), exact=values.exact, population=len(population))
     contributions = [
-        Contribution(name, means[n], errors[n], float(of_means[n]), make_setter(audit, name).read(row, others))
+        Contribution(name, means[n], errors[n], float(of_means[n]), _value(audit, name, row, others))
         for n, name in enumerate(drivers)
     ]
     contributions.sort(key=lambda own: -np.abs(own.by_step).mean())
@@ -92,9 +92,16 @@ def explain(audit: Audit, row: int, example: Example) -> Explanation:
     )
 
 
+def _value(audit: Audit, driver: str, row: int, others: Array) -> DriverValue:
+    value = make_setter(audit, driver).read(row, others)
+    missing = audit.covariates.missing(value.feature or audit.covariates.drivers[driver][0])
+    return replace(value, missing=float(missing[row, -len(value.values) :].mean()))
+
+
 def _differs(audit: Audit, members: tuple[str, ...], row: int, others: Array) -> Array:
     """Which reference windows differ from the explained one in those features."""
-    return np.any([(values[others] != values[row]).any(axis=1) for values in map(audit.covariates.values, members)], 0)
+    values = np.hstack([audit.covariates.as_given(name, np.append(row, others)) for name in members])
+    return ~np.isclose(values[1:], values[0], rtol=0, atol=0, equal_nan=True).all(axis=1)
 
 
 def _choose_players(audit: Audit, row: int, others: Array, differing: dict[str, Array]) -> tuple[list[str], list[str]]:
@@ -130,7 +137,7 @@ def _game(audit: Audit, row: int, others: Array, players: list[list[str]]) -> Pl
 
     def play(windows: Array, coalitions: Array) -> Array:
         def mix(inputs: Inputs, place: slice) -> None:
-            for stream, lent in covariates.windows.take(others[windows[place]]).items():
+            for stream, lent in covariates.windows.as_given(others[windows[place]]).items():
                 outside = ~coalitions[place][:, owners[stream]]
                 np.copyto(inputs[stream], lent, where=outside if stream == "static" else outside[:, None])
 

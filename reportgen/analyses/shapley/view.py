@@ -102,6 +102,7 @@ class ValueView:
         self.lowest = float(values.min())
         self.highest = float(values.max())
         self.usual = value.usual
+        self.missing = value.missing
         self.before = value.before
         # For the number of digits.
         self.scale = float(values.std()) if results.config.scaled_by_window(feature.name) else scale
