@@ -73,6 +73,24 @@ def test_curves_stories_and_directions_take_the_whole_variable(heated):
     assert heated.status("direction-met") == heated.status("expectations-met") == "pass"
 
 
+def test_a_future_that_covers_the_past_is_set_to_the_same_past():
+    data = HEATED | {"future": 10 * HEAT[np.hstack([PAST, AHEAD])]}
+
+    def disagreement(dynamic, future):
+        return future[:, -2:, 0] + 100 * np.abs(future[:, :4, 0] - 10 * dynamic[..., 0]).mean(axis=1, keepdims=True)
+
+    (curve,) = reportgen.audit(disagreement, data).need(PartialDependence).curves
+    assert curve.forecast.mean(axis=1) == pytest.approx(curve.grid.values, abs=0.5)
+
+
+@pytest.mark.parametrize(("flag", "rise"), [(np.arange(1000) // 50 % 2, 2 + 1), (NOISE[3] > 0, 2)])
+def test_a_flag_takes_its_past_along_only_if_it_usually_carries_on(flag, rise):
+    data = cut(NOISE[0], {"open": flag}, {"open": flag})
+    results = reportgen.audit(lambda dynamic, future: 2 * future[..., 0] + dynamic[:, -1:, 0], data)
+    (curve,) = results.need(PartialDependence).curves
+    assert np.ptp(curve.forecast.mean(axis=1)) == pytest.approx(rise)
+
+
 def test_beside_a_key_for_its_future_the_plain_name_means_the_past():
     config = {"direction": {"heat": "down", "heat (future)": "up"}, "expect": {"heat": "low", "heat (future)": "high"}}
     results = reportgen.audit(lambda dynamic, future: future[..., 0], HEATED, config=config)

@@ -16,7 +16,7 @@ ESTIMATE, SOURCE = "value low high", "file sha256"
 DRIVER = "name effect share between"
 PERMUTATION = (
     "permutation permutation_interval mae_change mae_change_interval share share_interval tier between_series "
-    "permutation_by_step mae_change_by_step"
+    "permutation_by_step mae_change_by_step mae_rise mae_rise_interval"
 )
 
 

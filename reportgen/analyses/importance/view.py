@@ -32,6 +32,7 @@ class View:
         self.drivers = tested[:MOST_DRIVERS]  # those that tell series apart last
         self.by_error = [row for row in tested if row.driver.by_error]  # whose tier comes from the rise in error
         self.rests_on = [row for row in self.by_error if row.driver.name in results.conclusion.leading]
+        self.also_rests_on = [row.driver.name for row in self.rests_on[1:]]
         self.has_parts = any(row.parts for row in self.drivers)
         self.more_drivers = len(tested[MOST_DRIVERS:])
         self.untestable = [driver.name for driver in drivers if not driver.effect]
