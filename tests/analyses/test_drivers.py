@@ -11,6 +11,7 @@ import reportgen
 from reportgen.analyses.expectations import Expectations
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.partial_dependence import PartialDependence
+from reportgen.analyses.partial_dependence.setters import NumberSetter, VariableSetter
 from reportgen.analyses.selection import Selection
 from reportgen.analyses.shapley import Shapley
 from reportgen.output.html import plain_conclusion
@@ -73,14 +74,15 @@ def test_curves_stories_and_directions_take_the_whole_variable(heated):
     assert heated.status("direction-met") == heated.status("expectations-met") == "pass"
 
 
-def test_a_future_that_covers_the_past_is_set_to_the_same_past():
-    data = HEATED | {"future": 10 * HEAT[np.hstack([PAST, AHEAD])]}
-
-    def disagreement(dynamic, future):
-        return future[:, -2:, 0] + 100 * np.abs(future[:, :4, 0] - 10 * dynamic[..., 0]).mean(axis=1, keepdims=True)
-
-    (curve,) = reportgen.audit(disagreement, data).need(PartialDependence).curves
-    assert curve.forecast.mean(axis=1) == pytest.approx(curve.grid.values, abs=0.5)
+@pytest.mark.parametrize("leader", ["heat", "heat (future)"])
+def test_a_future_that_covers_the_past_is_set_to_the_same_past(leader):
+    covariates = toy.backtest(HEATED | {"future": 10 * HEAT[np.hstack([PAST, AHEAD])]}, horizon=2)[0].covariates
+    setter = VariableSetter(covariates, NumberSetter(covariates, "heat", leader), leader)
+    rows = np.arange(0, 990, 10)
+    inputs = covariates.windows.take(rows)
+    setter.set(inputs, rows, rows % setter.settings)
+    assert np.abs(inputs["dynamic"] - HEATED["dynamic"][rows]).mean() > HEAT.std()
+    np.testing.assert_allclose(inputs["future"][:, :4], 10 * inputs["dynamic"], atol=0.1)
 
 
 @pytest.mark.parametrize(("flag", "rise"), [(np.arange(1000) // 50 % 2, 2 + 1), (NOISE[3] > 0, 2)])
