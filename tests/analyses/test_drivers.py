@@ -82,7 +82,7 @@ def test_a_future_that_covers_the_past_is_set_to_the_same_past(leader):
     inputs = covariates.windows.take(rows)
     setter.set(inputs, rows, rows % setter.settings)
     assert np.abs(inputs["dynamic"] - HEATED["dynamic"][rows]).mean() > HEAT.std()
-    np.testing.assert_allclose(inputs["future"][:, :4], 10 * inputs["dynamic"], atol=0.1)
+    np.testing.assert_allclose(inputs["future"][:, :4], 10 * inputs["dynamic"], atol=1e-3)
 
 
 @pytest.mark.parametrize(("flag", "rise"), [(np.arange(1000) // 50 % 2, 2 + 1), (NOISE[3] > 0, 2)])

@@ -249,7 +249,9 @@ class _Link:
         self._covariates, self._source, self._part = covariates, source, part
         rows = evenly(len(covariates.windows), SAMPLED_WINDOWS)
         theirs, ours = (covariates.own_steps(name)[rows].astype("f8") for name in (source, part))
-        ratio = ours.std() / (theirs.std() or np.inf)
+        # Where a future input covers the past, these are the same moments, so the ratio is exact.
+        deviations = [covariates.values(name)[rows, : covariates.windows.lookback].std() for name in (source, part)]
+        ratio = deviations[1] / (deviations[0] or np.inf)
         self._scale = 1.0 if 1 / SAME_SCALE < ratio < SAME_SCALE else ratio  # each stream may be scaled on its own
         self._range = covariates.values(part).min(), covariates.values(part).max()
         self._levels = covariates.levels(source), covariates.levels(part)
