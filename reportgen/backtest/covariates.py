@@ -9,6 +9,7 @@ from reportgen.backtest.scale import TargetScale
 from reportgen.backtest.series import Series
 from reportgen.backtest.target_lags import TargetLags
 from reportgen.config import Config
+from reportgen.data.feature_names import variables
 from reportgen.data.windows import Windows
 from reportgen.records import Array, Rows, Stream, record
 
@@ -17,7 +18,10 @@ MOST_LEVELS = 7  # of a code; an input with more is a measurement
 
 @record
 class Covariates:
-    """A feature is one input. A driver is a group of features, or a feature that is in no group."""
+    """A feature is one input. A driver is a group of features, or a feature that is in no group.
+
+    A variable that is in several streams is a group too, and shares its name with its first part.
+    """
 
     windows: Windows
     config: Config
@@ -41,12 +45,21 @@ class Covariates:
         return self.windows.names["dynamic"][self.lags.column] if self.lags else None
 
     @cached_property
-    def found_groups(self) -> dict[str, tuple[str, ...]]:
-        return find_groups(self.windows, self.series, self.config.groups, self.config.thresholds["move_together"])
+    def variables(self) -> dict[str, tuple[str, ...]]:
+        """The parts of each variable that is in several streams, unless a declared group has claimed one."""
+        declared = {member for members in self.config.groups.values() for member in members}
+        return {name: parts for name, parts in variables(self.windows.names).items() if declared.isdisjoint(parts)}
 
-    @property
+    @cached_property
+    def found_groups(self) -> dict[str, tuple[str, ...]]:
+        least = self.config.thresholds["move_together"]
+        return find_groups(self.windows, self.series, self.config.groups, self.variables, least)
+
+    @cached_property
     def groups(self) -> dict[str, tuple[str, ...]]:
-        return self.config.groups | self.found_groups
+        joined = {member for members in self.found_groups.values() for member in members}
+        alone = {name: parts for name, parts in self.variables.items() if name not in joined}
+        return self.config.groups | self.found_groups | alone
 
     @cached_property
     def drivers(self) -> dict[str, tuple[str, ...]]:
@@ -72,9 +85,20 @@ class Covariates:
         return self.columns[feature][0]
 
     def values(self, feature: str) -> Array:
-        """(windows, steps). A static feature has one step."""
+        """(windows, steps), with stand-ins where it is missing. A static feature has one step."""
         stream, column = self.columns[feature]
         return self.windows.inputs[stream][..., column].reshape(len(self.windows), -1)
+
+    def missing(self, feature: str) -> Array:
+        """(windows, steps): where `values` has a stand-in."""
+        stream, column = self.columns[feature]
+        if stream not in self.windows.missing:
+            return np.broadcast_to(False, self.values(feature).shape)
+        return self.windows.missing[stream][..., column].reshape(len(self.windows), -1)
+
+    def as_given(self, feature: str, rows: Rows) -> Array:
+        """(rows, steps), with NaN where it is missing."""
+        return np.where(self.missing(feature)[rows], np.nan, self.values(feature)[rows])
 
     def is_known_ahead(self, feature: str) -> bool:
         """Whether it has a value for each forecast step."""

@@ -37,6 +37,8 @@ def describe(sample: Sample) -> Scope:
         hidden_overlap=timeline.hidden_overlap,
         cutoffs=None if timeline.hidden_overlap else len(np.unique(timeline.elapsed(1))),
         unused_arrays=windows.unused if windows else (),
+        left_out=windows.left_out if windows else {},
+        incomplete=int((~windows.complete).sum()) if windows else 0,
     )
 
 

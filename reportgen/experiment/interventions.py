@@ -15,6 +15,8 @@ from reportgen.records import Array, Inputs, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate
 
+NO_ERROR = 1e-4  # of the spread: a rise over so small an error is one over rounding
+
 Changed = Iterator[tuple[int, Array]]
 type Reduce[T] = Callable[[slice, Callable[[], Array], Changed], T]
 """Takes a batch's place among the trials, a way to get its unchanged outputs, and its outputs under each change."""
@@ -84,6 +86,8 @@ def measure_changes(
         return []
     layout, actual = experiment.layout, experiment.backtest.actual
     rows = experiment.sample.rows[trials.places]
+    complete = experiment.covariates.windows.complete
+    gapped = ~(complete[rows] & complete[trials.donors])
     by_output = np.empty((len(changes), len(rows), layout.outputs))
     mae_change, width_change = np.empty((2, len(changes), len(rows)))
 
@@ -93,6 +97,8 @@ def measure_changes(
         by_step = np.empty((len(changes), 3, layout.horizon))
         for n, outputs in changed:
             change = experiment.scale.real(outputs, rows[place]) - before
+            if gapped.any():  # two windows' gaps together may be more than the model takes, which then shows no move
+                change[gapped[place] & ~np.isfinite(change).all(axis=(1, 2, 3))] = 0
             if not np.isfinite(change).all():
                 raise InputError(
                     "The model returns NaN or infinity when inputs are altered. Guard its logs and divisions."
@@ -133,11 +139,14 @@ def effect_of(experiment: Experiment, change: Change, *, between: bool = False) 
     if spreads.between if between else spreads.within:
         share = trial_mean(experiment, change, spreads.shares(change.size, change.trials.places, between=between), 0)
     variance = (change.square_by_step - change.size_by_step**2).clip(0)
+    mae_change = trial_mean(experiment, change, change.mae_change) if scored else None
+    mae = float(experiment.backtest.window_mae[experiment.sample.rows].mean()) if scored else 0.0
     return Effect(
         change=trial_mean(experiment, change, change.size, floor=0),
         share=share,
-        mae_change=trial_mean(experiment, change, change.mae_change) if scored else None,
+        mae_change=mae_change,
         by_step=change.size_by_step,
         by_step_error=np.sqrt(variance / len(experiment.sample)),
         mae_change_by_step=change.mae_change_by_step if scored else None,
+        mae_rise=mae_change.times(1 / mae) if mae_change and mae > NO_ERROR * spreads.within else None,
     )

@@ -47,6 +47,11 @@ class Labels:
         self._config, self._scope, self._step = results.config, results.scope, results.scope.frequency
         drivers = importance.by_name() if (importance := results.get(Importance)) else {}
         self.numbers = {name: n for n, name in enumerate(drivers, 1)}
+        self._labels = dict(results.config.labels)
+        for name, driver in drivers.items():
+            if driver.variable and name in self._labels:  # a part without a label takes its variable's
+                inherited = {part: self._labels[name] + part.removeprefix(name) for part in driver.members}
+                self._labels = inherited | self._labels
         self._flags = dependence.flags if (dependence := results.get(PartialDependence)) else {}
         self.unit = self.text(results.config.target.unit, 16) or "units"
 
@@ -55,7 +60,7 @@ class Labels:
 
     def name(self, name: str, width: int = 28) -> str:
         """A shortened input also carries its number in the summary's table, so that no two read the same."""
-        label = self._config.labels.get(name, name)
+        label = self._labels.get(name, name)
         if (short := self.text(label, width)) == label or name not in self.numbers:
             return short
         return f"{self.text(label, width - 4)} #{self.numbers[name]}"
@@ -70,6 +75,8 @@ class Labels:
             return f"forecasts {found.value.replace('-', '−')} {unit}".strip()
         if found.kind not in ("level", "range"):
             return self.text(found.value, width + 12)
+        if found.value == "missing":
+            return f"{self.name(found.by, width)} missing"
         name = self.name(found.by, width) + (" =" if found.kind == "level" else "")
         return f"{name} {found.value.replace('-', '−')} {self.unit_of(found.by)}".strip()
 

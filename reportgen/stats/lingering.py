@@ -20,6 +20,8 @@ DOUBT = 0.25  # weight of the spectra's disagreement in the degrees of freedom, 
 
 def widening(influence: Array) -> tuple[Array, Array]:
     """The factor on the standard error, and the degrees of freedom. The last axis has the blocks, in order of time."""
+    if influence.shape[-1] < 2:
+        return np.full(influence.shape[:-1], np.nan), np.ones(influence.shape[:-1])
     waves = np.square(fft.dct(influence, norm="ortho")[..., 1:])
     count, total = waves.shape[-1], waves.sum(axis=-1, keepdims=True)
     shares = np.divide(waves, total, out=np.full(waves.shape, 1 / count), where=total > 0)

@@ -4,8 +4,7 @@ from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn
 
 TOO_WIDE = 2  # times the gap that is allowed: a range that is too narrow does more harm
-IN_A_PART = 2  # times again, for one series or step
-IN_A_SLICE = 4  # some conditions are always harder than others
+AT_A_STEP, IN_A_SLICE = 3, 4  # times `coverage_gap`: some conditions are always harder than others
 
 
 @check("quantiles-calibrated", method=4, coverage_gap=Threshold(0.05), quantile_crossing=Threshold(0.01))
@@ -19,9 +18,10 @@ def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findin
     level = significance / (len(intervals) * (evidence.scope.horizon + 1)) / 2  # for the number of tests
 
     def allowed(seen: float, nominal: float, times: float) -> float:
-        """Never more than three quarters of the way to covering everything."""
-        gap = times * limits["coverage_gap"]
-        return gap if seen < nominal else max(min(TOO_WIDE * gap, 0.75 * (1 - nominal)), limits["coverage_gap"])
+        """Too narrow is half as many misses again as were promised, and too wide is a quarter of them."""
+        least, missed = limits["coverage_gap"], 1 - nominal
+        narrow = max(times * least, min(missed / 2, 2 * least))
+        return narrow if seen < nominal else max(min(TOO_WIDE * narrow, 0.75 * missed), times * least)
 
     overall = [(own.coverage.value, own.nominal, own.coverage.covers(own.nominal)) for own in intervals]
     # Each clear gap: its reason and subject, what was seen and promised, and how many times the usual gap is allowed.
@@ -30,7 +30,7 @@ def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findin
     ]
     for own in intervals:
         clear = sorted(np.flatnonzero(own.p_by_step <= level), key=own.by_step.__getitem__)
-        gaps += [("by-step", f"step {step + 1}", own.by_step[step], own.nominal, IN_A_PART) for step in clear]
+        gaps += [("by-step", f"step {step + 1}", own.by_step[step], own.nominal, AT_A_STEP) for step in clear]
     if (series := coverage.worst_series) and series.p_value <= significance:
         gaps.append(("by-series", series.name, series.coverage, widest, IN_A_SLICE))
     if (part := coverage.worst_slice) and part.p_value <= significance:

@@ -70,7 +70,9 @@ def _feature_drifts(audit: Audit, train: Backtest, in_training: Covariates) -> I
             name, owners[name], _distance(now, then) / scale, noise / scale, then_mean, now_mean, reference
         )
         if audit.model and found.shift >= audit.config.thresholds["drift"] and reference != "unseen-season":
-            respond = partial(measure_response, audit.model, name, then)
+            # The closest part of training may be as extreme, and would hide how much the model uses the input.
+            usual = then if name == covariates.lag_feature else candidates[0][1]
+            respond = partial(measure_response, audit.model, name, usual)
             found = replace(found, response=audit.attempt(None, audit.model, respond))
         yield found
 

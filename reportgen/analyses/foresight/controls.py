@@ -12,7 +12,8 @@ from reportgen.records import Array
 RECENT = 8  # steps of the past that are each a control
 MOST_FLAGS = 48
 LONGEST_LAG = 9000  # steps: over a year of hours
-SAME = 0.995  # correlation from which an input is an old value of the target
+TRACED = 96  # windows
+SAME = 0.98  # correlation from which an input is an old value of the target
 
 
 def calendar_inputs(covariates: Covariates) -> list[str]:
@@ -56,14 +57,16 @@ def repeats_old_target(split: Backtest, name: str) -> bool:
     assert split.covariates
     if not split.covariates.is_known_ahead(name):
         return False
-    rows = split.series.rows(int(split.series.sizes.argmax()))
-    rows = rows[:: len(rows) // 64 + 1]
-    values = split.covariates.own_steps(name)[rows, 0].astype("f8")
+    order, series = split.timeline.order, split.series
+    rows = order[series.codes[order] == series.sizes.argmax()][-TRACED:]
     first = split.horizon + (split.gap or 0)
-    old = split.covariates.scale.scaled(split.known.around(rows, -np.arange(first, first + LONGEST_LAG)), rows)
-    usable = np.isfinite(old).mean(axis=0) >= 0.8
-    old, values = old[:, usable], np.where(np.isfinite(old[:, usable]), values[:, None], np.nan)
-    if not old.size:
-        return False
-    x, y = (np.nan_to_num(own - np.nanmean(own, axis=0)) for own in (old, values))
-    return bool(((x * y).sum(axis=0) > SAME * np.linalg.norm(x, axis=0) * np.linalg.norm(y, axis=0)).any())
+    real = split.known.around(rows, -np.arange(first, first + LONGEST_LAG))
+    # Changes are compared, as the levels of any two trends agree.
+    changes = np.diff(split.covariates.own_steps(name)[rows, :1].astype("f8"), axis=0)
+    for old in (real, split.covariates.scale.scaled(real, rows)):
+        theirs = np.diff(old, axis=0)
+        theirs = theirs[:, np.isfinite(theirs).mean(axis=0) >= 0.5]
+        x, y = np.nan_to_num(theirs), np.where(np.isfinite(theirs), changes, 0)
+        if ((x * y).sum(axis=0) > SAME * np.linalg.norm(x, axis=0) * np.linalg.norm(y, axis=0)).any():
+            return True
+    return False

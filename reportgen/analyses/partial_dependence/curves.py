@@ -42,6 +42,8 @@ def curve(audit: Audit, setter: Setter, driver: Driver) -> Curve | None:
         return None
     spreads, forecast = audit.sample.spreads, ice.level + ice.departures.mean(axis=1)
     least = audit.config.thresholds["matters"] * (spreads.between if driver.between else spreads.within)
+    if driver.by_error and driver.effect:  # the spread is no measure of what matters for this one
+        least = min(least, TURN * driver.effect.change.value)
     rise = _rise(ice, *setter.grid.usual_ends()) if setter.grid.ordered else None
     shape = _shape(setter.grid, forecast.mean(axis=1), least, driver.effect.change.value if driver.effect else 0)
     return Curve(setter.grid, forecast, rise, shape, _reversal(rise, least) if rise and driver.tier != "low" else None)
@@ -94,6 +96,7 @@ def _forecast_each_setting(audit: Audit, setters: Sequence[Setter], windows: Arr
         ahead = inputs["future"][:, -horizon:]
         for setter, own in zip(setters, settings, strict=True):
             before = ahead.copy()
+            _fill(audit, setter.grid.driver, inputs, rows[place])
             setter.set(inputs, rows[place], own[place])
             if setter.duration:
                 np.copyto(ahead, before, where=~reached[window_of[place], :, None])
@@ -104,6 +107,14 @@ def _forecast_each_setting(audit: Audit, setters: Sequence[Setter], windows: Arr
     for axis, setter in enumerate(setters):
         forecasts = np.moveaxis(setter.by_point(np.moveaxis(forecasts, axis, -3), windows), -3, axis)
     return forecasts
+
+
+def _fill(audit: Audit, driver: str, inputs: Inputs, rows: Array) -> None:
+    """A driver that is given a value is no longer missing. The others keep their gaps."""
+    windows = audit.covariates.windows
+    for stream, column in (audit.covariates.columns[name] for name in audit.covariates.drivers[driver]):
+        if stream in windows.missing:
+            inputs[stream][..., column] = windows.inputs[stream][rows, ..., column]
 
 
 def _level(middle: Array, weights: Array, audited: Array, places: Array) -> Array:

@@ -16,6 +16,7 @@ class DriverValue:
     usual: float | None  # a number's mean in the reference windows
     categories: tuple[str, ...] = ()
     before: float | None = None  # its mean over the past, if it is a future input that covers that too
+    missing: float = 0.0  # the share of `values` that only stand in for missing ones
 
 
 @record
@@ -47,4 +48,4 @@ class Shapley:
     explanations: tuple[Explanation, ...]  # those asked for, then the extreme forecast, then the typical one
 
 
-ANALYSIS = Analysis(Shapley, requires=(MODEL, SINGLE_WINDOWS))
+ANALYSIS = Analysis(Shapley, requires=(MODEL, SINGLE_WINDOWS), method=2)
