@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import readers
 
-type Kind = Literal["ridge", "trees", "network"]
+type Kind = Literal["ridge", "trees", "median-trees", "network"]
 
 
 @dataclass(frozen=True)

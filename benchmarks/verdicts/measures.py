@@ -47,12 +47,13 @@ def naive_forecasts(windows: Windows) -> dict[str, np.ndarray]:
 
 
 def fitted_forecasts(train: Windows, test: Windows) -> dict[str, np.ndarray]:
-    """A ridge regression on the flattened windows, and boosted trees."""
+    """A ridge regression on the flattened windows, and boosted trees for the mean and for the median."""
 
     def flat(windows: Windows) -> np.ndarray:
         return np.hstack([stream.reshape(len(windows.series), -1) for stream in windows.streams])
 
     ridge = models.ridge(flat(train), train.target, models.early_part(train.origins))
-    trees = models.fit("trees", train.panel, train.streams, train.target, train.origins)
-    forecasts = {"ridge": ridge(flat(test)), "trees": trees(*test.streams)}
+    forecasts = {"ridge": ridge(flat(test))}
+    for kind in ("trees", "median-trees"):
+        forecasts[kind] = models.fit(kind, train.panel, train.streams, train.target, train.origins)(*test.streams)
     return {name: test.panel.units.decode(values, test.series) for name, values in forecasts.items()}

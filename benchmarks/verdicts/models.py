@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -71,8 +72,8 @@ def ridge(x: np.ndarray, y: np.ndarray, early: np.ndarray) -> Predictor:
     return lambda x: (x - centre) @ weights + mean
 
 
-def _trees(x: np.ndarray, y: np.ndarray, early: np.ndarray) -> Predictor:
-    settings = {"learning_rate": 0.12, "max_leaf_nodes": 15, "max_bins": 63, "random_state": 0}
+def _trees(x: np.ndarray, y: np.ndarray, early: np.ndarray, loss: str = "squared_error") -> Predictor:
+    settings = {"loss": loss, "learning_rate": 0.12, "max_leaf_nodes": 15, "max_bins": 63, "random_state": 0}
     trial = HistGradientBoostingRegressor(max_iter=70, early_stopping=True, **settings)
     trial.fit(x[early], y[early], X_val=x[~early], y_val=y[~early])
     rounds = max(5, int(np.argmax(trial.validation_score_)))
@@ -128,7 +129,7 @@ def fit(kind: Kind, panel: Panel, streams: Streams, target: np.ndarray, origins:
     else:
         rows = features.rows(*streams).reshape(wanted.size, -1)
         some = np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]
-        learn = _trees if kind == "trees" else _network
+        learn = {"trees": _trees, "median-trees": partial(_trees, loss="absolute_error"), "network": _network}[kind]
         predict = learn(rows[some], wanted.ravel()[some], early.repeat(horizon)[some])
 
         def departure(*streams: np.ndarray) -> np.ndarray:

@@ -15,7 +15,9 @@ from reportgen.stats.summaries import group_totals
 
 MIN_BLOCKS = 2.5  # three, allowing for unequal sizes
 MAX_BLOCKS = 64  # more would add little
+MAX_SLICE_BLOCKS = 192  # a slice fills only some of them
 MIN_WINDOWS = 30
+SURVIVES_DRIFT = 0.075  # p-value
 
 
 def effective_blocks(sizes: Array) -> Array:
@@ -48,6 +50,17 @@ def upper_tail(excess: Array, influence: Array, blocks: Array) -> Array:
     error, freedom = standard_error(influence, blocks)
     with np.errstate(divide="ignore", invalid="ignore"):
         return special.stdtr(freedom, -np.nan_to_num(excess / error))
+
+
+def searched_tail(excess: Array, influence: Array, blocks: Array, sides: int = 1) -> Array:
+    """The p-value of one of many slices. Allowing in full both for their number and for slow drift would hide nearly
+    any, so drift is allowed for first, as if that slice were the only one, and only then are the blocks taken as
+    unrelated.
+    """
+    alone = np.minimum(sides * upper_tail(excess, influence, blocks), 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        unrelated = special.stdtr(blocks - 1, -np.nan_to_num(excess / np.linalg.norm(influence, axis=-1)))
+    return np.where(alone <= SURVIVES_DRIFT, sides * unrelated, alone)
 
 
 def _mean(totals: Array, sizes: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from scipy import fft, special
 
 from reportgen.records import Array
 
-MEMORIES = (2.5, 5, 10, 20, 40, 80, 160)  # how many times the process fades by 1/e within the period
+MEMORIES = (2.5, 5, 10, 20, 40, 80, 160, 320)  # how many times the process fades by 1/e within the period
 SLOW_SHARES = (1, 0.99, 0.95, 0.8)  # of the slowest waves' variance
 UNRELATED = 0.5  # prior probability that the blocks are
 DOUBT = 0.25  # weight of the spectra's disagreement in the degrees of freedom, set by simulating coverage

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Overview
 from reportgen.analyses.registry import ANALYSES, CHECKS
 from reportgen.archive import legacy

@@ -8,7 +8,7 @@ from reportgen.analyses.calibration import SliceCoverage
 from reportgen.analyses.failures.slices import FEWEST_BLOCKS
 from reportgen.analyses.failures.slicings import every_slicing, last_parts
 from reportgen.records import Array
-from reportgen.stats.jackknife import MAX_BLOCKS, effective_blocks, ratio, renumbered, upper_tail
+from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
 
 FEWEST_TARGETS = 20
 
@@ -16,7 +16,7 @@ FEWEST_TARGETS = 20
 def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | None:
     """`inside` is (windows, horizon). Series have a test of their own."""
     backtest, found = audit.backtest, []
-    blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_BLOCKS)
+    blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_SLICE_BLOCKS)
     for slicing in (*(own for own in every_slicing(audit) if own.kind != "series"), *last_parts(backtest)):
         values = inside[:, : 1 if slicing.first_step_only else None]
         shape = len(slicing.values), int(blocks.max()) + 1
@@ -26,7 +26,7 @@ def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | 
         )
         with np.errstate(divide="ignore", invalid="ignore"):
             (coverage, influence), filled = ratio(hits, counts), effective_blocks(counts)
-            p_values = upper_tail(nominal - coverage, np.nan_to_num(influence), filled)
+            p_values = searched_tail(nominal - coverage, np.nan_to_num(influence), filled)
         # Blocks that happen to agree would make any gap look certain, so the targets' own number must show it too.
         targets = counts.sum(axis=1) / min(backtest.timeline.sharing, values.shape[1])
         p_values = np.maximum(p_values, special.ndtr((coverage - nominal) * np.sqrt(targets / nominal / (1 - nominal))))

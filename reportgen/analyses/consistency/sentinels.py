@@ -78,6 +78,8 @@ def _sentinel(values: Array, series: Array) -> Fault | None:
         for value, nearest in pairwise(outer):
             gap, is_code = abs(value - nearest), USUAL_CODE.fullmatch(f"{value:.5g}")
             least = ANY_VALUE if not is_code else NEGATIVE_CODE if value < 0 else POSITIVE_CODE
+            if is_code and value < 0 <= nearest + 1e-4 * gap:  # the readings are never negative
+                least = 0
             if gap <= least * abs(nearest - middle) or abs(value) < 1e-4 * gap:  # a closed shop really sells nothing
                 continue
             # Values may lie in a few clusters, as a cosine's do from quarter to quarter.

@@ -33,6 +33,9 @@ def differing_targets(backtest: Backtest) -> list[Fault] | Absent:
         return Absent("no-repeats")
     history = None if backtest.gap is None else _history(backtest, actual, earlier, later, shifts)
     ours, theirs = (trajectories(history and history(rows), backtest.gap, actual[rows]) for rows in (earlier, later))
+    if history and (covariates := backtest.covariates) and covariates.lag_feature:  # a stand-in is no reading
+        for values, rows in ((ours, earlier), (theirs, later)):
+            values[:, : backtest.lookback][covariates.missing(covariates.lag_feature)[rows]] = np.nan
     places = np.arange(ours.shape[1]) - shifts[:, None]
     theirs = np.where(places >= 0, np.take_along_axis(theirs, places.clip(0), axis=1), np.nan)
     horizon, scaled = backtest.horizon, backtest.covariates is not None

@@ -15,7 +15,7 @@ from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array, record
 from reportgen.stats.estimate import LARGEST_RATIO
-from reportgen.stats.jackknife import MAX_BLOCKS, effective_blocks, ratio, renumbered, upper_tail
+from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
 
 FEWEST_BLOCKS = 2.5  # in a slice, and outside it
 FEWEST_PEERS = 8  # series, from which they are tested against each other
@@ -62,7 +62,7 @@ class Slicer:
         borrowed = np.where(naive > 0, 0, np.median(naive[naive > 0]) if naive.any() else 1)
         weights = 1 / (own + naive + borrowed)
         self._weights, self._borrowed = weights[:, None], borrowed[:, None]
-        self._blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_BLOCKS)
+        self._blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_SLICE_BLOCKS)
 
     def slices(self, slicing: Slicing) -> Iterator[Slice]:
         steps = slice(1 if slicing.first_step_only else None)
@@ -137,7 +137,7 @@ def _times_worse(
     outside, outside_influence = ratio(rest_scale, rest.error)
     times = np.nan_to_num(outside / inside, nan=1.0, posinf=LARGEST_RATIO).clip(0, LARGEST_RATIO)
     influence = np.nan_to_num(outside_influence / outside[:, None]) - np.nan_to_num(inside_influence / inside[:, None])
-    return times, upper_tail(np.log(times), influence, blocks)
+    return times, searched_tail(np.log(times), influence, blocks)
 
 
 def _excess_bias(own: _Totals, rest: _Totals, blocks: Array) -> tuple[Array, Array]:
@@ -157,4 +157,4 @@ def _excess_bias(own: _Totals, rest: _Totals, blocks: Array) -> tuple[Array, Arr
     )
     one_sided = side * (ratio(own.too_high, own.count)[0] - 0.5) >= ONE_SIDED - 0.5
     excess = np.where(one_sided & (least > 0), side * least.clip(max=LARGEST_RATIO), 0.0)
-    return excess, np.minimum(2 * upper_tail(side * (bias - rest_bias), influence - rest_influence, blocks), 1)
+    return excess, searched_tail(side * (bias - rest_bias), influence - rest_influence, blocks, sides=2)
