@@ -12,6 +12,7 @@ from tests import toy
 CHECKS = (
     *("held-out", "target-leak", "generalises", "drift", "more-than-echo", "weak-spots", "stable-over-time"),
     *("forecasts-possible", "quantiles-calibrated", "direction-met", "attention-faithful", "data-consistent"),
+    "forecasts-aligned",
 )
 START = np.datetime64("2030-01-07T00", "s")
 LEVELS = (0.1, 0.5, 0.9)

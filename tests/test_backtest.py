@@ -105,7 +105,7 @@ def test_a_backtest_without_history_or_times_is_scored():
     results = evaluate(bare)
     assert results.status("beats-baseline") == "pass"
     assert "no-quantiles" in results.absent.values()
-    assert "the median" in words(results)
+    assert "The median" in words(results)
 
 
 def test_cutoffs_are_one_step_before_the_first_forecast():

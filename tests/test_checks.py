@@ -21,7 +21,7 @@ def leaking():
 
 def shifted():
     data = windows(seed=1)
-    data["static"][:, 1] += 2
+    data["static"][:, 0] += 2
     return data
 
 
@@ -36,7 +36,7 @@ DEFECTS = [
     ("weights-trained", None, "fail", {"toy": Toy(zero_biases=5)}),
     ("held-out", None, "fail", {"train": windows()}),
     ("target-leak", "future_noise", "fail", {"data": leaking()}),
-    ("drift", "static_noise", "warn", {"train": shifted()}),
+    ("drift", "tilt", "warn", {"train": shifted()}),
     ("quantiles-calibrated", None, "warn", {"toy": Toy(quantiles=QUANTILES, band=0.02)}),
     ("quantiles-calibrated", None, "warn", {"toy": Toy(quantiles=QUANTILES, band=-0.1)}),
     ("uses-history", None, "warn", {"toy": Toy(recall=0.001)}),
@@ -62,14 +62,14 @@ def test_a_sound_model_gets_every_check_and_no_alarm(sound):
     assert {finding.status for finding in sound.findings} == {"pass", "skipped"}
 
 
-def test_a_model_as_good_as_the_baseline_is_a_tie():
+def test_a_model_as_good_as_a_regression_passes_with_a_note():
     linear = Toy(recall=0)
     data, train = windows(), windows(2000, seed=1)
     for part in (data, train):
         part["target"] = linear.respond(part) + np.random.default_rng(len(part["static"])).normal(
             size=part["target"].shape
         )
-    assert toy.audit(linear, data, train=train).finding("beats-baseline").status == "warn"
+    assert toy.audit(linear, data, train=train).finding("beats-baseline").reason == "level"
 
 
 def test_five_windows_cannot_tell():

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 layers, ops = keras.layers, keras.ops
 LOOKBACK, HORIZON, DAYS = 8, 3, 900
 CONFIG = {"direction": {"price": "down"}, "expect": {"price": "high"}, "quantiles": sound.LEVELS}
+VOUCHED = CONFIG | {"features": {"price": {"known_ahead": True}}}
 
 
 def sales(twist=lambda day, price: 0, noise=0.3, **more):
@@ -40,7 +41,7 @@ def linear(memory=0.5, price=-1.0, level=10.0, width=0.3, lagged=lambda past: pa
 
 def audit(model=None, data=None, split=sound.by_time, edit=lambda test: test, **options):
     train, test = split(data or sales())
-    return reportgen.audit(model or linear(), edit(test), train, config=CONFIG, **options)
+    return reportgen.audit(model or linear(), edit(test), train, **{"config": VOUCHED} | options)
 
 
 def shuffled(data):
@@ -117,6 +118,10 @@ def last_value(past):
     return ops.repeat(past[:, -1:], HORIZON, axis=1)
 
 
+def point_forecast(model):
+    return keras.Model(model.inputs, model.outputs[0][:, :, 1])
+
+
 def late(day):
     return day > 0.9 * DAYS
 
@@ -124,8 +129,11 @@ def late(day):
 MISTAKES = {
     "held-out": ("fail", lambda: audit(split=shuffled)),
     "target-leak": ("fail", lambda: audit(data=sales(other=lambda y: np.log(np.roll(y, 1))))),
+    "known-in-time": ("warn", lambda: audit(config=CONFIG)),
+    "forecasts-aligned": ("fail", lambda: audit(linear(memory=50, price=-100, level=1000))),
+    "unbiased": ("warn", lambda: audit(point_forecast(linear(level=13)), config=None)),
     "generalises": ("warn", memorised),
-    "drift": ("warn", lambda: audit(edit=lambda test: test | {"future": test["future"] + [0, 2]})),
+    "drift": ("warn", lambda: audit(edit=lambda test: test | {"future": test["future"] + [2, 0]})),
     "data-consistent": ("warn", lambda: audit(edit=lambda test: sound.take(test, np.arange(400) % 200))),
     "weights-trained": ("fail", untrained),
     "forecast-varies": ("fail", lambda: audit(linear(memory=1e-4, price=0, level=20))),
@@ -161,10 +169,11 @@ def test_the_mistake_is_caught_and_reaches_the_verdict(check):
     assert words(results)
 
 
-def test_a_sound_forecaster_raises_nothing_but_its_tie_with_a_regression():
+def test_a_sound_forecaster_raises_nothing():
     results = audit(reruns=[linear(memory=0.45, level=11, price=-1.1)])
     statuses = {check: worst_status(results.findings, check) for check in CHECKS}
-    assert statuses.pop("beats-baseline") in ("pass", "warn")
+    assert statuses.pop("unbiased") == "skipped"  # for a median
+    assert audit(point_forecast(linear()), config=None).status("unbiased") == "pass"
     assert {check for check, status in statuses.items() if status != "pass"} == {
         *("attention-has-pattern", "attention-matters", "attention-faithful", "heads-differ", "vsn-agrees")
     }

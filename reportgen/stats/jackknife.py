@@ -88,13 +88,22 @@ class Blocks:
         self.count = int(self._codes.max()) + 1
         self.enough = self._enough(np.bincount(self._codes))
 
-    def mean(self, values: Array, floor: float = -np.inf, ceiling: float = np.inf) -> Estimate:
+    def mean(self, values: Array, floor: float = -np.inf) -> Estimate:
         totals, sizes = group_totals(self._codes, values)
         if not self._enough(sizes):
             return Estimate(float(totals.sum() / sizes.sum()))
         estimate = interval(totals, sizes)
-        low, high = np.clip(estimate.bounds(), floor, ceiling).tolist()
+        low, high = np.maximum(estimate.bounds(), floor).tolist()
         return Estimate(estimate.value, min(low, estimate.value), max(high, estimate.value))
+
+    def share(self, values: Array) -> Estimate:
+        """A mean of zeros and ones. Near either, the blocks differ little, so the interval is taken in log-odds too."""
+        plain = self.mean(values, floor=0)
+        if plain.low is None or plain.high is None or not 0 < plain.value < 1:
+            return plain
+        half = (plain.high - plain.value) / (plain.value * (1 - plain.value))
+        low, high = special.expit(special.logit(plain.value) + np.array([-half, half])).tolist()
+        return Estimate(plain.value, min(low, plain.low), min(max(high, plain.high), 1))
 
     def ratio(self, top: Array, bottom: Array) -> Estimate:
         """Total over total. Where both rise and fall together, it is more certain than either."""

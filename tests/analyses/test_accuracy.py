@@ -56,7 +56,7 @@ def test_ridge_recovers_a_linear_target_and_only_from_the_inputs_it_may_see(with
     for part in (data, train):
         part["target"] = part["future"][:, :, 0] + 2 * part["dynamic"][:, :1, 0]  # the oldest step
     maes = {b.name: b.mae.value for b in accuracy_of(data=data, train=train if with_train else None).baselines}
-    assert maes["ridge"] < 1e-3
+    assert maes["ridge"] < (1e-3 if with_train else 0.1)  # the first fit has fewer windows than inputs
     assert maes["step-ridge"] == pytest.approx(2 * np.sqrt(2 / np.pi), rel=0.2)
 
 

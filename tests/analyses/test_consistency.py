@@ -180,7 +180,7 @@ def test_repeated_windows(without):
     assert alarms(None, twice) == {("repeated", None)}
 
 
-@pytest.mark.parametrize(("every", "expected"), [(10, {("dropped", None)}), (200, set())])
+@pytest.mark.parametrize(("every", "expected"), [(3, {("dropped", None)}), (200, set())])
 def test_many_windows_dropped(every, expected):
     assert alarms(None, daily(np.where(DAYS % (4 * every) == 0, np.nan, noise()))) == expected
 
@@ -222,8 +222,9 @@ def test_a_pass_says_what_was_tested_and_what_was_not():
 def test_each_fault_has_its_words_and_is_archived(folder):
     def spoiled(seed):
         y = filled(50 + 10 * noise(seed=seed), DAYS % 60 < 10)
-        heat = np.select([DAYS % 50 == 0, DAYS % 13 == 0], [9999, np.nan], noise())
+        heat = np.where(DAYS % 50 == 0, 9999, noise())
         data = daily(y, heat=heat, offer=(DAYS % 9 == 0) * (DAYS < 830.0), day=(DAYS + (DAYS > 830)) % 7)
+        data["target"] = np.where(np.arange(len(data["time"]))[:, None] % 13 < 4, np.nan, data["target"])
         return data | {"static": np.full((len(data["time"]), 1), seed)}
 
     train, test = sound.by_time(sound.joined([spoiled(seed) for seed in range(3)]))

@@ -192,7 +192,7 @@ def test_prediction_intervals_are_judged_by_step_and_not_by_the_medians_bias(noi
     data = toy.windows(3000)
     errors = toy.NOISE * (noise * np.random.default_rng(1).normal(size=(3000, 4)) + bias)
     results = toy.audit(toy.Toy(quantiles=sound.LEVELS), data | {"target": toy.Toy().respond(data) + errors})
-    assert alarms(results, "quantiles-calibrated") == [(None, reason)] * bool(reason)
+    assert alarms(results, "quantiles-calibrated") == [("step 4", reason)] * bool(reason)
     np.testing.assert_allclose(
         results.need(Calibration).coverage.intervals[0].by_step, (np.abs(errors) < 0.12816).mean(axis=0), atol=1e-3
     )
@@ -246,3 +246,61 @@ def test_grouped_inputs_are_sliced_but_a_clock_is_left_to_the_calendar():
     results = toy.audit(MODEL, data, config={"groups": {"marketing": ["price", "offer"], "week": ["sin", "cos"]}})
     assert alarms(results, "weak-spots")[0][0].startswith("price above")
     assert not {"sin", "cos"} & {found.by for found in results.need(Failures).slices}
+
+
+def short_panel(dates, shops=40):
+    rng = np.random.default_rng(0)
+    parts = [
+        sound.cut(100 + 10 * rng.standard_normal(dates + 14), {"x": np.full(dates + 14, n)}, 12, 3)
+        for n in range(shops)
+    ]
+    return sound.joined(parts)
+
+
+@pytest.mark.parametrize("dates", [3, 16])
+@pytest.mark.parametrize("factor", [1, 1 / 3])
+def test_series_are_tested_against_each_other_however_few_the_dates(dates, factor):
+    model = sound.adapter(lambda past, x: past.mean(axis=1) * np.where(x[..., 0] == 7, factor, 1), 3)
+    results = toy.audit(model, short_panel(dates))
+    assert results.status("weak-spots") == ("pass" if factor == 1 else "warn")
+    assert [subject for subject in results.subjects("weak-spots", "warn") if "shop" in subject] == ["shop 7"] * (
+        factor < 1
+    )
+
+
+def test_a_pass_says_how_many_series_were_too_short_to_judge():
+    data = short_panel(60, shops=10)
+    data = sound.take(data, (data["series"] < "shop 7") | (data["time"] == data["time"].max()))
+    results = toy.audit(sound.adapter(lambda past, _: past.mean(axis=1).repeat(3, axis=1), 3), data)
+    assert "Of 10 series, 3 are too short to judge alone" in words(results)
+
+
+@pytest.mark.parametrize(("short", "status"), [(0.1, "pass"), (0.4, "warn")])
+def test_bias_at_the_peaks_is_stated_and_is_an_alarm_only_if_large(short, status):
+    rng = np.random.default_rng(0)
+    x = np.exp(0.3 * rng.standard_normal(2000))
+    y = 100 * np.where(x > np.quantile(x, 0.95), x / (1 - short), x) * np.exp(0.1 * rng.standard_normal(2000))
+    results = toy.audit(sound.adapter(lambda _, future: 100 * future[..., 0], 1), sound.cut(y, {"x": x}, 7, 1))
+    assert any(subject.startswith("forecasts above") for subject in results.subjects("weak-spots", "warn")) == (
+        status == "warn"
+    )
+    assert "By size, the bias is largest for forecasts above" in words(results)
+
+
+def test_error_that_grows_with_the_naive_forecasts_is_said_to_grow():
+    rng = np.random.default_rng(0)
+    size = np.where(np.arange(1000) > 750, 3, 1)
+    x = size * rng.standard_normal(1000)
+    data = sound.cut(x + 0.3 * size * rng.standard_normal(1000), {"x": x}, 7, 1)
+    results = toy.audit(sound.adapter(lambda _, future: future[..., 0], 1), data)
+    assert (results.status("stable-over-time"), results.finding("stable-over-time").reason) == ("pass", "naive-too")
+    assert "Error grows, but so does the naive forecast’s" in words(results)
+
+
+@pytest.mark.parametrize(("when_hot", "expected"), [(3, [("hot = 1", "by-slice")]), (0.1, [])])
+def test_a_range_that_is_right_overall_may_be_too_wide_in_a_slice_but_not_too_narrow(when_hot, expected):
+    rng = np.random.default_rng(0)
+    hot = 1.0 * (rng.random(3000) < 0.06)
+    data = sound.cut(10 + np.where(hot, when_hot, 1) * rng.standard_normal(3000), {"hot": hot}, 7, 1)
+    model = sound.adapter(lambda _, future: 10 + 0.01 * future + 1.2816 * np.array([-1, 0, 1]), 1, sound.LEVELS)
+    assert alarms(toy.audit(model, data), "quantiles-calibrated") == expected

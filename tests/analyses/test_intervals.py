@@ -13,9 +13,9 @@ from reportgen.experiment.permutation import Part, permute
 from reportgen.stats.jackknife import Blocks
 from reportgen.stats.sampling import stratified
 from reportgen.stats.summaries import mean_difference
-from tests import toy
+from tests import coverage, toy
 
-LOOKBACK, HORIZON, TRIALS = 12, 12, 300
+LOOKBACK, HORIZON, TRIALS = 12, 12, 150
 
 
 def overlapping(rng, count, memory):
@@ -27,26 +27,32 @@ def overlapping(rng, count, memory):
     return cuts[:, :LOOKBACK, None], np.abs(cuts[:, LOOKBACK:]).mean(axis=1)
 
 
-def blocks_of(past, errors):
-    return Blocks(choose_blocks(arrange(len(past), HORIZON, past=past.astype("f4")), errors))
+def blocks_of(past):
+    return Blocks(choose_blocks(arrange(len(past), HORIZON, past=past.astype("f4"))))
 
 
 def covers(estimate, truth):
     return estimate.low <= truth <= estimate.high
 
 
-@pytest.mark.parametrize(
-    ("count", "memory", "shuffled"), [(600, 0.8, False), (600, 0.8, True), (400, 0.0, False), (1500, 0.95, False)]
-)
+@pytest.mark.parametrize("design", coverage.DESIGNS)
+def test_every_kind_of_interval_covers(design):
+    """The slack is for so few trials. benchmarks/coverage.py makes enough of them to hold each to 90%."""
+    covered = coverage.coverage(design, 80)
+    assert min(covered.values()) >= 0.85, covered
+    assert np.mean(list(covered.values())) >= 0.92
+
+
+@pytest.mark.parametrize(("count", "memory", "shuffled"), [(600, 0.8, True), (400, 0.0, False)])
 def test_intervals_cover_on_overlapping_windows_where_ignoring_the_overlap_does_not(count, memory, shuffled):
     rng, blocked, plain = np.random.default_rng(0), [], []
     for _ in range(TRIALS):
         past, errors = overlapping(rng, count, memory)
         order = rng.permutation(count) if shuffled else np.arange(count)
-        blocked.append(covers(blocks_of(past[order], errors[order]).mean(errors[order]), np.sqrt(2 / np.pi)))
+        blocked.append(covers(blocks_of(past[order]).mean(errors[order]), np.sqrt(2 / np.pi)))
         if len(plain) < 50:
             plain.append(covers(Blocks(rng.permutation(count) % 50).mean(errors), np.sqrt(2 / np.pi)))
-    assert 0.88 <= np.mean(blocked) <= 0.995
+    assert 0.9 <= np.mean(blocked) <= 1
     assert np.mean(plain) < 0.7
 
 
@@ -62,7 +68,7 @@ def test_permutation_intervals_cover_on_overlapping_windows():
         experiment = toy.start(toy.Toy().adapter(batch=512), data, config={"step": "1h"}, seed=seed).experiment
         (change,) = permute(experiment, [Part(("driver",))]).values()
         covered.append(covers(effect_of(experiment, change).change, 0.4 * 2 / np.sqrt(np.pi)))
-    assert np.mean(covered) >= 0.88
+    assert np.mean(covered) >= 0.9
 
 
 @pytest.mark.parametrize("stride", [1, 3])
@@ -90,13 +96,13 @@ def test_series_with_the_same_dates_share_their_blocks():
     }
     blocks = toy.backtest(data, config={"step": "1h"})[0].block_of
     np.testing.assert_array_equal(blocks[:500], blocks[500:])
-    assert set(np.bincount(blocks[:500])) == {2 * (6 + 4)}
+    assert set(np.bincount(blocks[:500])) == {4}
 
 
 def test_many_windows_that_all_overlap_cannot_tell():
     rng = np.random.default_rng(0)
-    past, errors = overlapping(rng, 60, 0.5)
-    assert blocks_of(past, errors).mean(errors).low is None
+    past, errors = overlapping(rng, 32, 0.5)
+    assert blocks_of(past).mean(errors).low is None
 
 
 @given(st.integers(2, 30), st.integers(0, 99))

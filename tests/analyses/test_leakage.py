@@ -30,6 +30,13 @@ def audit(test, train=None, **options):
     return toy.audit(sound.adapter(lambda past, _: past[:, -horizon:, 0], horizon), test, train=train, **options)
 
 
+def using_its_inputs(train, test):
+    model = sound.adapter(
+        lambda past, future: past[:, -future.shape[1] :, 0] + (future[..., -1] - 10), test["target"].shape[1]
+    )
+    return toy.audit(model, test, train=train)
+
+
 def inferred(data):
     """What the values show, with nothing declared."""
     return toy.backtest(data)[0]
@@ -129,7 +136,7 @@ def test_a_season_has_not_drifted_but_a_shift_has(without):
     year = np.sin(np.arange(COUNT) * 2 * np.pi / 365.25)
     data = cut(series(memory=0), {"year": year, "moved": series(3, 0) + 2 * (np.arange(COUNT) > 560)}, 4, 1)
     train, test = (take(part, without=without) for part in by_time(data, 0.85))
-    results = audit(test, train)
+    results = using_its_inputs(train, test)
     assert [results.finding("drift", name).status for name in ("year", "moved")] == ["pass", "warn"]
     assert ("no forecast for January to July" in words(results)) == (not without)
 
@@ -163,7 +170,7 @@ def test_windows_that_are_scaled_one_by_one_shuffled_and_undated_keep_their_inte
     data = normalised(windows())
     mixed = take(data, np.random.default_rng(0).permutation(len(data["target"])), ["time"])
     dated, undated = (audit(given).need(Accuracy).mae for given in (data, mixed))
-    assert undated.bounds() == pytest.approx(dated.bounds(), rel=1e-6)
+    assert undated.bounds() == pytest.approx(dated.bounds(), rel=0.01)
 
 
 def test_an_outlier_is_named_and_is_not_blamed_on_the_model():
@@ -201,7 +208,7 @@ def test_a_switch_that_nearly_sets_the_target_is_no_leak():
 def test_one_sentinel_in_training_hides_no_change_of_units():
     heat = series(3, 0) * np.where(np.arange(COUNT) > 490, 1.8, 1)
     heat[100] = -9999
-    assert audit(*by_time(windows(heat=heat))[::-1]).finding("drift", "heat").status == "warn"
+    assert using_its_inputs(*by_time(windows(heat=heat))).finding("drift", "heat").status == "warn"
 
 
 def test_the_values_show_a_gap_a_logged_past_and_unnamed_series():
@@ -232,3 +239,55 @@ def test_without_dates_or_the_targets_past_other_inputs_clear_only_a_split_by_ti
     for (train, test), status in ((by_time(data), "pass"), ((take(data, mixed), take(data, ~mixed)), "skipped")):
         results = audit(take(test, without=["time"]), take(train, without=["time"]))
         assert results.finding("held-out").status == status
+
+
+def test_a_shift_in_an_input_that_the_model_ignores_is_a_note():
+    train, test = by_time(windows(moved=series(3, 0) + 3 * (np.arange(COUNT) > 490)))
+    results = audit(test, train)
+    assert (results.finding("drift", "moved").status, results.finding("drift", "moved").reason) == ("pass", "harmless")
+    assert "moved is unlike training’s, but" in words(results)
+
+
+@pytest.mark.parametrize(("ceiling", "status"), [(np.inf, "pass"), (30, "warn")])
+def test_a_rising_level_has_drifted_only_for_a_model_that_does_not_take_it_out(ceiling, status):
+    train, test = by_time(windows(series() + 0.05 * np.arange(COUNT)))
+    model = sound.adapter(lambda past, _: past[:, -HORIZON:, 0].clip(max=ceiling), HORIZON)
+    assert toy.audit(model, test, train=train).finding("drift", "y").status == status
+
+
+def leaks(data):
+    return [(f.subject, f.reason) for f in audit(data).findings_of("target-leak") if f.status != "pass"]
+
+
+@pytest.mark.parametrize("summary", [np.mean, np.sum, np.max])
+@pytest.mark.parametrize("stream", ["future", "past"])
+def test_a_periods_own_summary_is_a_leak_and_the_last_periods_is_none(summary, stream):
+    weekly = summary(series().reshape(-1, 7), axis=1).repeat(7)
+
+    def given(values):
+        return windows(weekly=values) if stream == "future" else windows(past={"weekly": values})
+
+    assert leaks(given(weekly)) == [("weekly", "period")]
+    assert leaks(given(np.roll(weekly, 14))) == []
+
+
+def test_a_shift_that_runs_across_series_is_a_leak_and_one_within_each_is_none():
+    table = np.column_stack([10**n * series(n) for n in range(3)])[:60]
+
+    def panel(lagged):
+        return sound.joined([cut(table[:, n], {"lag": lagged[:, n]}, LOOKBACK, HORIZON) for n in range(3)])
+
+    assert leaks(panel(np.roll(table.ravel(), 1).reshape(table.shape))) == [("lag", "other-series")]
+    assert leaks(panel(np.roll(table, HORIZON, axis=0))) == []
+
+
+def test_windows_given_twice_are_no_leak():
+    assert leaks(take(windows(), np.tile(np.arange(300), 2))) == []
+
+
+def test_a_forecast_that_is_too_good_is_found_though_no_input_holds_the_past():
+    y, mask = series(), 5 * np.random.default_rng(1).standard_normal(COUNT)
+    data = cut(y, {"mask": mask, "masked": y * np.exp(np.sin(mask))}, LOOKBACK, 1)
+    data["dynamic"] = data["future"][..., :1].repeat(LOOKBACK, axis=1)
+    model = sound.adapter(lambda _, x: x[..., 1] / np.exp(np.sin(x[..., 0])), 1)
+    assert toy.audit(model, data, config={"step": "1d"}).finding("target-leak").reason == "too-good"

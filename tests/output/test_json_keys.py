@@ -38,7 +38,7 @@ AUDIT = {
     "verdict": "model explanations",
     "verdict_reasons": "model explanations",
     "windows": "given usable audited",
-    "accuracy": "mae mae_interval bias bias_interval mse wape mase by_step baselines",
+    "accuracy": "mae mae_interval bias bias_interval relative_bias mse rmse wape mase by_step baselines",
     "accuracy.baselines": "name mae mae_interval gap gap_interval",
     "slices": "kind by value windows mae bias naive_mae error_ratio ratio p_worse lean p_lean",
     "features": "name stream vsn saliency saliency_interval integrated_gradients integrated_gradients_interval "

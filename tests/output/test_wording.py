@@ -110,7 +110,9 @@ def test_a_past_that_matters_at_one_step_only_is_not_called_ignored():
 
 def test_series_that_share_a_short_period_vouch_for_those_dates_only():
     panel = windows(240, series=np.arange(240) // 4, time=np.datetime64("2030-01-01") + np.arange(240) % 4)
-    assert "too short to say that this holds on other dates" in words(toy.audit(data=panel))
+    assert "too short to say that this holds on other dates" in words(
+        toy.audit(data=panel, train=windows(seed=1), config={"step": "1d"})
+    )
     assert "other dates" not in words(toy.audit(data=windows(time=np.datetime64("2030-01-01") + np.arange(200))))
 
 

@@ -4,6 +4,9 @@ from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, 
 
 FEWEST_FOR_FAR = 10  # windows, on which a far larger error counts
 FEWEST_CUTOFFS = 30  # from which the size of a difference is judged, though chance cannot be ruled out
+UNMISTAKABLE = (
+    2.5  # times a threshold, at which many series show a fault though their dates are too few for an interval
+)
 MOSTLY_BIAS = 0.5  # of the error, for a target whose values cancel in a total
 
 
@@ -53,7 +56,7 @@ def unbiased(accuracy: Accuracy, evidence: Evidence) -> Findings:
         yield passed(abs(bias.value), most)
     elif accuracy.signed and abs(accuracy.bias.value) < MOSTLY_BIAS * accuracy.mae.value:
         yield passed(abs(accuracy.bias.value) / accuracy.mae.value, MOSTLY_BIAS, reason="signed")
-    elif bias.covers(0):
+    elif bias.covers(0) and not (bias.low is None and evidence.scope.enough and abs(bias.value) >= UNMISTAKABLE * most):
         yield skip("unclear-bias")
     else:
         yield warn(abs(bias.value), most, reason="high" if bias.value > 0 else "low")

@@ -97,7 +97,9 @@ class _Trial:
             slope = np.divide(xy, xx, out=np.zeros_like(xy), where=xx > 0)
             correlation = np.divide(xy, np.sqrt(xx * yy), out=np.zeros_like(xy), where=xx * yy > 0)
             offset, factor = float(np.nanmedian(levels[1] - slope * levels[0])), float(np.nanmedian(slope))
-            lines = [(levels[1] + slope * x, offset, factor)] if np.nanmedian(correlation) >= CORRELATED else []
+            if np.nanmedian(correlation) < CORRELATED:
+                continue
+            lines = [(levels[1] + slope * x, offset, factor)]
             if kind == "scale" and (times := float(gap_mean(self._actual) / (gap_mean(self._forecast) or np.inf))) > 0:
                 lines.insert(0, (times * self._forecast, 0.0, times))
             found = [

@@ -1,6 +1,6 @@
 """Do the prediction intervals cover what they promise, and how wide are they?"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from reportgen.analyses.analysis import Analysis, Requirement
 from reportgen.analyses.failures import SliceKind, slice_name
@@ -24,15 +24,6 @@ class Interval:
 
 
 @record
-class SeriesCoverage:
-    """The widest interval's coverage in one series."""
-
-    name: str
-    coverage: float
-    p_value: float  # allowing for the number of series
-
-
-@record
 class SliceCoverage:
     """The widest interval's coverage in one slice of the forecasts."""
 
@@ -40,7 +31,7 @@ class SliceCoverage:
     by: str
     value: str
     coverage: float
-    p_value: float  # that it is so low by chance, allowing for the number of slices
+    p_value: float  # that it is so far off by chance, allowing for the number of slices
 
     @property
     def name(self) -> str:
@@ -52,7 +43,6 @@ class Coverage:
     below: Annotated[tuple[Estimate, ...], "quantiles"]  # share of the actual values at or below each quantile
     crossing: float  # share of the forecasts whose quantiles are out of order
     intervals: tuple[Interval, ...] = ()  # widest first
-    worst_series: SeriesCoverage | None = None
     worst_slice: SliceCoverage | None = None  # the lowest of those that are clearly low or, if none is, of all
 
 
@@ -71,4 +61,13 @@ class Calibration:
     sharpness: Sharpness | None
 
 
-ANALYSIS = Analysis(Calibration, requires=(Requirement("no-quantiles", lambda audit: audit.backtest.forecast.levels),))
+def _series_as_a_slice(stored: dict[str, Any]) -> None:
+    if (coverage := stored["coverage"]) and (worst := coverage.pop("worst_series", None)):
+        coverage["worst_slice"] = {"kind": "series", "by": "series", "value": worst.pop("name"), **worst}
+
+
+ANALYSIS = Analysis(
+    Calibration,
+    requires=(Requirement("no-quantiles", lambda audit: audit.backtest.forecast.levels),),
+    upgrades=(_series_as_a_slice,),
+)

@@ -1,5 +1,6 @@
 import numpy as np
 
+from reportgen.analyses.accuracy.checks import UNMISTAKABLE
 from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn
 
@@ -31,20 +32,23 @@ def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findin
     for own in intervals:
         clear = sorted(np.flatnonzero(own.p_by_step <= level), key=own.by_step.__getitem__)
         gaps += [("by-step", f"step {step + 1}", own.by_step[step], own.nominal, AT_A_STEP) for step in clear]
-    if (series := coverage.worst_series) and series.p_value <= significance:
-        gaps.append(("by-series", series.name, series.coverage, widest, IN_A_SLICE))
     if (part := coverage.worst_slice) and part.p_value <= significance:
-        gaps.append(("by-slice", part.name, part.coverage, widest, IN_A_SLICE))
+        gaps.append(
+            ("by-series" if part.kind == "series" else "by-slice", part.name, part.coverage, widest, IN_A_SLICE)
+        )
     alarms = [
         warn(abs(seen - nominal), allowed(seen, nominal, times), subject, reason)
         for reason, subject, seen, nominal, times in gaps
         if abs(seen - nominal) > allowed(seen, nominal, times)
     ]
     seen, nominal, _ = max(overall, key=lambda own: abs(own[0] - own[1]) / allowed(own[0], own[1], 1))
+    unmeasured = evidence.scope.enough and intervals[0].coverage.low is None  # many series, on too few dates
     if coverage.crossing > limits["quantile_crossing"]:
         yield warn(coverage.crossing, limits["quantile_crossing"], reason="crossing")
     elif alarms:
         yield alarms[0]
+    elif unmeasured and abs(seen - nominal) > (most := UNMISTAKABLE * allowed(seen, nominal, 1)):
+        yield warn(abs(seen - nominal), most, reason="coverage")
     elif abs(seen - nominal) > allowed(seen, nominal, 1) or intervals[0].coverage.low is None:
         yield skip("too-few-windows")  # any gap is within the noise
     else:

@@ -2,13 +2,12 @@ import numpy as np
 from scipy import stats
 
 from reportgen.analyses.audit import Audit
-from reportgen.analyses.calibration import Calibration, Coverage, Interval, SeriesCoverage, Sharpness
+from reportgen.analyses.calibration import Calibration, Coverage, Interval, Sharpness
 from reportgen.analyses.calibration.slices import worst_slice
 from reportgen.backtest.backtest import Backtest
-from reportgen.config import SEVERAL
 from reportgen.records import Array
 from reportgen.stats.jackknife import Blocks
-from reportgen.stats.summaries import gap_mean, group_means
+from reportgen.stats.summaries import gap_mean
 
 HAIR = 0.01  # of the mean distance between a quantile and the actual value, in that series
 
@@ -46,10 +45,9 @@ def _coverage(audit: Audit) -> Coverage | None:
     intervals = tuple(_interval(low, high, inside, backtest.blocks) for (low, high), inside in covered.items())
     crossed = (np.diff(quantiles[:, :, order], axis=2) < -hair[:, :, None]).any(axis=2)
     return Coverage(
-        below=tuple(backtest.blocks.mean(inside, 0, 1) for inside in below),
+        below=tuple(backtest.blocks.share(inside) for inside in below),
         crossing=float(crossed[~np.isnan(quantiles).any(axis=2)].mean()),
         intervals=intervals,
-        worst_series=_worst_series(backtest, next(iter(covered.values())), intervals[0].nominal),
         worst_slice=worst_slice(audit, next(iter(covered.values())), intervals[0].nominal),
     )
 
@@ -70,18 +68,4 @@ def _interval(low: float | None, high: float, inside: Array, blocks: Blocks) -> 
     for step in np.flatnonzero(~np.isnan(p_values)):
         hits = inside[~np.isnan(inside[:, step]), step]
         p_values[step] = max(p_values[step], stats.binomtest(round(hits.sum()), len(hits), nominal).pvalue)
-    return Interval(low, high, blocks.mean(inside, 0, 1), gap_mean(inside, axis=0), p_values)
-
-
-def _worst_series(backtest: Backtest, inside: Array, nominal: float) -> SeriesCoverage | None:
-    """Only as many windows count as would share no target, so that the test errs towards silence."""
-    series = backtest.series
-    sizes = np.bincount(series.codes, ~np.isnan(inside).all(axis=1))
-    if not series.several or not (large := np.flatnonzero(sizes >= SEVERAL)).size:
-        return None
-    coverage, trials = group_means(series.codes, inside), np.ceil(sizes / backtest.timeline.sharing)
-    hits = np.round(coverage * trials)
-    tails = np.minimum(stats.binom.cdf(hits, trials, nominal), stats.binom.sf(hits - 1, trials, nominal))
-    worst = large[tails[large].argmin()]
-    p_value = min(2 * len(large) * float(tails[worst]), 1)
-    return SeriesCoverage(backtest.series_names()[worst], float(coverage[worst]), p_value)
+    return Interval(low, high, blocks.share(inside), gap_mean(inside, axis=0), p_values)

@@ -10,14 +10,14 @@ from reportgen.analyses.failures.slicings import every_slicing, last_parts
 from reportgen.records import Array
 from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
 
-FEWEST_TARGETS = 20
+FEWEST_TARGETS = 12
 
 
 def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | None:
-    """`inside` is (windows, horizon). Series have a test of their own."""
+    """`inside` is (windows, horizon)."""
     backtest, found = audit.backtest, []
     blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_SLICE_BLOCKS)
-    for slicing in (*(own for own in every_slicing(audit) if own.kind != "series"), *last_parts(backtest)):
+    for slicing in (*every_slicing(audit), *last_parts(backtest)):
         values = inside[:, : 1 if slicing.first_step_only else None]
         shape = len(slicing.values), int(blocks.max()) + 1
         cells = np.broadcast_to(slicing.codes * shape[1] + blocks[:, None], values.shape)[~np.isnan(values)]

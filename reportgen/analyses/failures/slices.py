@@ -89,7 +89,7 @@ class Slicer:
             blocks = np.minimum(effective_blocks(own.count), effective_blocks(rest.count))
             error_ratio, p_error = _times_worse(own, rest, own.count, rest.count, blocks)
             relative_ratio, p_relative = _times_worse(own, rest, own.naive, rest.naive, blocks)
-            excess_bias, p_bias = _excess_bias(own, rest, blocks)
+            excess_bias, p_bias = _excess_bias(own, rest, blocks, in_one_run=slicing.kind == "month")
         present = scored.any(axis=1, keepdims=True) if whole_windows else scored
         windows = _windows_with(np.where(present, slicing.codes, -1), len(slicing.values))
         p_worse, p_bias = np.where(blocks >= FEWEST_BLOCKS, [np.maximum(p_error, p_relative), p_bias], np.nan)
@@ -140,7 +140,7 @@ def _times_worse(
     return times, searched_tail(np.log(times), influence, blocks)
 
 
-def _excess_bias(own: _Totals, rest: _Totals, blocks: Array) -> tuple[Array, Array]:
+def _excess_bias(own: _Totals, rest: _Totals, blocks: Array, *, in_one_run: bool) -> tuple[Array, Array]:
     """Each slice's bias in units of the overall error, and the two-sided p-value of its difference from the rest's.
 
     It is the least of three: the bias itself, that difference, and that difference where each is relative to the naive
@@ -157,4 +157,11 @@ def _excess_bias(own: _Totals, rest: _Totals, blocks: Array) -> tuple[Array, Arr
     )
     one_sided = side * (ratio(own.too_high, own.count)[0] - 0.5) >= ONE_SIDED - 0.5
     excess = np.where(one_sided & (least > 0), side * least.clip(max=LARGEST_RATIO), 0.0)
-    return excess, searched_tail(side * (bias - rest_bias), influence - rest_influence, blocks, sides=2)
+    p_value = searched_tail(side * (bias - rest_bias), influence - rest_influence, blocks, sides=2)
+    if in_one_run:  # its own blocks drift together, and only the rest show how far a run can drift
+        times = np.sqrt(1 + rest.count.sum(axis=1) / own.count.sum(axis=1))[:, None]
+        by_rest = searched_tail(
+            side * (bias - rest_bias), times * rest_influence, effective_blocks(rest.count), sides=2
+        )
+        p_value = np.maximum(p_value, by_rest)
+    return excess, p_value
