@@ -1,5 +1,5 @@
 from reportgen.analyses.alignment import Alignment
-from reportgen.analyses.alignment.checks import forecasts_aligned
+from reportgen.analyses.alignment import checks as alignment_checks
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, fail, fail_unless, skip
 from reportgen.analyses.spread import Spread
 
@@ -22,5 +22,5 @@ def forecast_varies(spread: Spread, evidence: Evidence) -> Findings:
 def _in_other_units(evidence: Evidence) -> bool:
     """Forecasts in thousands vary little beside the actual values, though training went well."""
     alignment = evidence.get(Alignment)
-    found = forecasts_aligned.findings(alignment, evidence) if alignment else []
+    found = alignment_checks.forecasts_aligned.findings(alignment, evidence) if alignment else []
     return any(own.reason in ("logged", "scale", "series-scale") for own in found)
