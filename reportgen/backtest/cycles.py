@@ -1,5 +1,6 @@
 """Pairs of inputs that are the sine and cosine of one angle, and which of the calendar's cycles that follows."""
 
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -57,6 +58,12 @@ def find_circle(covariates: Covariates, members: tuple[str, ...]) -> Circle | No
         centres = -fitted[2:] / (2 * fitted[:2])
         circles.append(Circle(names, means + centres, np.sqrt((1 + fitted[:2] @ centres**2) / fitted[:2])))
     return next((circle for circle in circles if np.allclose(abs(circle.point(*values)), 1, atol=0.01)), None)
+
+
+def find_waves(covariates: Covariates) -> set[str]:
+    """The inputs that are a sine or a cosine: beside their partner, in the data or in a group."""
+    pairs = {pair for names in (covariates.columns, *covariates.groups.values()) for pair in pairwise(names)}
+    return {name for pair in pairs if find_circle(covariates, pair) for name in pair}
 
 
 def find_cycle(covariates: Covariates, members: tuple[str, ...], times: Array | None) -> Cycle | None:

@@ -55,15 +55,15 @@ def _accuracy(findings: list[Finding]) -> str:
     if status == "skipped":
         return next((reason for reason in ("no-target", "not-median") if reason in reasons), "too-few-windows")
     usual = {"pass": "beats", "warn": "ties", "fail": "loses"}[status]
-    return {"trees": "loses-to-trees", "loses": "loses", "level": "level"}.get(reasons[0] or "", usual)
+    by_reason = {"trees": "loses-to-trees", "loses": "loses", "level": "level", "unproven": "unproven"}
+    return by_reason.get(reasons[0] or "", usual)
 
 
 def _baseline(accuracy: Accuracy, findings: list[Finding]) -> str:
-    """The one that the model falls short of or, if there is none, the best."""
-    short = (
-        found for found in findings if found.check == "beats-baseline" and (found.status != "pass" or found.reason)
-    )
-    return next((found.facts["baseline"] for found in short if found.facts), accuracy.baselines[0].name)
+    """The one that decided the check or, if the model clearly beats them all by MAE, the best."""
+    found, best = next(own for own in findings if own.check == "beats-baseline"), accuracy.baselines[0]
+    beats_all = found.status == "pass" and not found.reason and best.difference.value < 0
+    return best.name if beats_all else str(found.facts.get("baseline", best.name))
 
 
 def _history(findings: list[Finding]) -> str:

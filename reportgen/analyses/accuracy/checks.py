@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from reportgen.analyses.accuracy import NAIVE, Accuracy
 from reportgen.analyses.accuracy.standing import Margin, leads, losses
 from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, check, fail, passed, skip, warn
@@ -24,25 +26,26 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     naive = sorted(leads(accuracy, statistic), key=lambda own: own.ratio)
     led = [own for own in naive if own.ratio <= 1 - material or (own.clear and own.ratio < 1)]
 
-    def found(outcome: Finding, margin: Margin) -> Finding:
-        outcome.facts.update(baseline=margin.baseline, measure=margin.measure, clear=margin.clear)
-        return outcome
-
+    level = [own for own in margins if own.baseline not in NAIVE and not (own.clear and own.ratio < 1)]
     if failed and scope.usable >= FEWEST_FOR_FAR:
-        yield found(fail(failed[0].ratio - 1, large), failed[0])
+        yield _about(failed[0], fail, large)
     elif not margins or not (scope.enough or (scope.cutoffs or 0) >= FEWEST_CUTOFFS):
         yield skip("too-few-windows")
     elif lost:
-        yield found(
-            warn(lost[0].ratio - 1, material, reason="trees" if lost[0].baseline == "trees" else "loses"), lost[0]
-        )
+        yield _about(lost[0], warn, material, "trees" if lost[0].baseline == "trees" else "loses")
     elif naive and not led:
-        yield found(warn(naive[0].ratio - 1, -material, reason="no-lead"), naive[0])
-    elif level := [own for own in margins if own.baseline not in NAIVE and not (own.clear and own.ratio < 1)]:
-        yield found(passed(level[0].ratio - 1, material, reason="level"), level[0])
+        yield _about(naive[0], warn, -material, "no-lead")
+    elif led and not any(own.clear for own in led):
+        yield _about(led[0], passed, -material, "unproven")
+    elif level:
+        yield _about(level[0], passed, material, "level")
     else:
-        best = next((own for own in led if own.clear), (led or margins)[0])
-        yield found(passed(best.ratio - 1, 0, reason=None if best.clear else "unproven"), best)
+        yield _about(next((own for own in led if own.clear), margins[0]), passed, 0)
+
+
+def _about(margin: Margin, outcome: Callable[..., Finding], threshold: float, reason: str | None = None) -> Finding:
+    facts = {"baseline": margin.baseline, "measure": margin.measure, "clear": margin.clear}
+    return outcome(margin.ratio - 1, threshold, reason=reason, **facts)
 
 
 @check("unbiased", total_bias=Threshold(0.1))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from reportgen.analyses.accuracy import Accuracy
+from reportgen.analyses.accuracy import NAIVE, Accuracy
 from reportgen.results import Results
 
 MOST_RUNS = 4
@@ -28,6 +28,8 @@ class View:
         # Only the squared error bears the finding out.
         worse = self.baseline is not None and self.baseline.difference.value > 0
         self.by_rmse = self.decided.facts.get("measure") == "rmse" and worse == (self.decided.status == "pass")
+        self.naive = next((baseline for baseline in accuracy.baselines if baseline.name in NAIVE), None)  # the best
+        self.shows_rmse = results.statistic != "median" and self.baseline is not None and self.baseline.mse is not None
         total = None if accuracy.signed else accuracy.relative_bias
         self.total_miss = abs(total.value) if total else None
         self.season_used = "seasonal" in by_name

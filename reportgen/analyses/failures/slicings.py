@@ -10,7 +10,7 @@ from reportgen.analyses.failures.slices import Slicing
 from reportgen.analyses.importance import Importance
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
-from reportgen.backtest.cycles import find_circle
+from reportgen.backtest.cycles import find_waves
 from reportgen.config import Units
 from reportgen.data.frequency import DAY, MONTHS, WEEK, WEEKDAYS, YEAR, hour_of, month_of, weekday_of
 from reportgen.records import Array
@@ -73,10 +73,9 @@ def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:
 def _by_inputs(covariates: Covariates, drivers: list[str], *, dated: bool) -> Iterator[Slicing]:
     """An input that the model ignores may be just where it fails, so those are tried too."""
     levelled = ranged = 0
+    waves = find_waves(covariates) if dated else set()  # the calendar's slices say it in words
     for driver in drivers:
-        members = covariates.drivers[driver]
-        if dated and find_circle(covariates, members):  # the calendar's slices say it in words
-            continue
+        members = [name for name in covariates.drivers[driver] if name not in waves]
         for name in members[:1] if driver in covariates.found_groups else members:
             values, levels = covariates.at_each_step(name), covariates.levels(name)
             units = covariates.config.units_of(name)
@@ -112,7 +111,7 @@ def _distinct_words(values: Array) -> list[str]:
 def _real(units: Units, values: Array) -> Array:
     """Real values, without the rounding error that would print a zero as 0.00000012."""
     real = units.real(values.astype("f8"))
-    return np.where(np.abs(real) < 1e-6 * abs(units.offset), 0.0, real)
+    return np.where(np.abs(real) < 1e-6 * max(abs(units.offset), np.abs(real).max()), 0.0, real)
 
 
 def _level_words(units: Units, levels: Array) -> list[str]:

@@ -11,14 +11,13 @@ def known_in_time(foresight: Foresight, evidence: Evidence) -> Findings:
     if not foresight.tested:
         yield skip("too-few-windows")
         return
-    vouched = {own for name, known in config.known_ahead.items() if known for own in config.groups.get(name, (name,))}
     drivers = importance.drivers() if importance else []
     unused = {name for driver in drivers if driver.tier == "low" for name in driver.features}
 
     def excuse(own: Foretelling) -> str | None:
         if own.old_target:
             return "old-target"
-        return "vouched" if own.feature in vouched else "unused" if own.feature in unused else None
+        return "vouched" if config.vouched(own.feature) else "unused" if own.feature in unused else None
 
     strong = [own for own in foresight.inputs if own.correlation >= most]
     for own in strong:

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analyses.accuracy.naive import long_seasons, season_ago
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
-from reportgen.backtest.cycles import find_circle
+from reportgen.backtest.cycles import find_waves
 from reportgen.data.frequency import DAY, WEEK, YEAR, hour_of, month_of, weekday_of
 from reportgen.records import Array
 
@@ -18,8 +18,7 @@ SAME = 0.98  # correlation from which an input is an old value of the target
 
 def calendar_inputs(covariates: Covariates) -> list[str]:
     """Flags, codes, and the sines and cosines of cycles."""
-    circles = (members for members in covariates.groups.values() if find_circle(covariates, members))
-    waves = {name for members in circles for name in members}
+    waves = find_waves(covariates)
     return [name for name in covariates.columns if name in waves or covariates.levels(name) is not None]
 
 
