@@ -11,7 +11,10 @@ from reportgen.results import Results
 
 MOST_LISTED = 5
 CURVES_A_FIGURE = 3
-CALENDAR_WORDS = ("hour", "hr", "day", "week", "dow", "month", "year", "season", "time", "holiday", "sin", "cos")
+CALENDAR_WORDS = (
+    *("hour", "hr", "day", "week", "dow", "month", "quarter", "year"),
+    *("season", "time", "holiday", "sin", "cos"),
+)
 
 
 class View:
