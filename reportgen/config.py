@@ -111,14 +111,11 @@ class Config:
     def scaled_by_window(self, feature: str) -> bool:
         return self.target.by_window and feature == self.target.past and feature not in self.features
 
-    def vouched(self, name: str) -> bool:
-        """Whether the input, its variable or its group is declared to be known in time."""
-        owners = [
-            name,
-            name.removesuffix(" (future)"),
-            *(group for group, members in self.groups.items() if name in members),
-        ]
-        return any(self.known_ahead.get(own) for own in owners)
+    def is_known_ahead(self, name: str) -> bool | None:
+        """What is declared of the input, or else of its variable or its group."""
+        groups = (group for group, members in self.groups.items() if name in members)
+        owners = [name, name.removesuffix(" (future)"), *groups]
+        return next((self.known_ahead[own] for own in owners if own in self.known_ahead), None)
 
     def expected(self, feature: str) -> Tier | None:
         """The tier declared for a feature, or else for its group."""

@@ -8,6 +8,7 @@ from reportgen.analyses.accuracy import Accuracy
 from reportgen.analyses.registry import CHECKS
 from reportgen.results.findings import worst_status
 from tests import toy
+from tests.output.reading import words
 from tests.toy import Toy, windows
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -69,7 +70,9 @@ def test_a_model_as_good_as_a_regression_passes_with_a_note():
         part["target"] = linear.respond(part) + np.random.default_rng(len(part["static"])).normal(
             size=part["target"].shape
         )
-    assert toy.audit(linear, data, train=train).finding("beats-baseline").reason == "level"
+    results = toy.audit(linear, data, train=train)
+    assert results.finding("beats-baseline").reason == "level"
+    assert "which it does not clearly beat" in words(results)
 
 
 def test_five_windows_cannot_tell():

@@ -73,7 +73,8 @@ def test_an_audit_of_format_1_vouches_for_nothing_that_it_did_not_test():
     text = words(results)
     assert {results.verdict.model, results.verdict.explanations} <= {"unknown", "stop"}
     assert (
-        "The forecast is more than the last value” was not tested: the audit was made before this check existed" in text
+        "The forecast does not just repeat the last value” was not tested: the audit was made before this check existed"
+        in text
     )
     assert "No window is an exact copy of a training window" in text
     assert "believe the maps" not in text

@@ -46,7 +46,7 @@ def find_circle(covariates: Covariates, members: tuple[str, ...]) -> Circle | No
     names = (members[0], members[1]) if has_word(members[0], ["cos"]) else (members[1], members[0])
     rows = evenly(len(covariates.windows), 512)
     values = np.array([covariates.values(name)[rows].ravel() for name in names], "f8")
-    distinct = len(np.unique(values.round(4), axis=1).T)
+    distinct = len(np.unique(np.dot([1, 1j], values.round(4))))
     if distinct < 3 or not np.ptp(values, axis=1).all():
         return None
     # Whatever scaled the two, they lie on an ellipse: a x² + b y² + c x + d y = 1, about their means.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.sample import Sample
 from reportgen.backtest.timeline import Timeline
 from reportgen.results.scope import Feature, Scope
@@ -35,11 +36,18 @@ def describe(sample: Sample) -> Scope:
         within_series=backtest.series.several,
         reordered=any(_reordered(split.timeline) for split in (backtest, backtest.training) if split),
         hidden_overlap=timeline.hidden_overlap,
+        own_scales=bool(windows and windows.scaled_by_window and _scales_vary(backtest)),
         cutoffs=None if timeline.hidden_overlap else len(np.unique(timeline.elapsed(1))),
         unused_arrays=windows.unused if windows else (),
         left_out=windows.left_out if windows else {},
         incomplete=int((~windows.complete).sum()) if windows else 0,
     )
+
+
+def _scales_vary(backtest: Backtest) -> bool:
+    assert backtest.covariates
+    levels = backtest.covariates.scale.real(np.tile([0.0, 1.0], (len(backtest), 1)))
+    return bool(np.ptp(levels, axis=0).any() and not backtest.series.only_between(levels))
 
 
 def _reordered(timeline: Timeline) -> bool:

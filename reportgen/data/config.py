@@ -11,19 +11,31 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.config import Config, Settings, Threshold
+from reportgen.config import Config, Settings, Threshold, Units
 from reportgen.data import limits
 from reportgen.data.frequency import LONGEST_STEP, Frequency
 from reportgen.data.text import read_text
 from reportgen.data.typed import structure, tidy_keys
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError, brief, listed, suggest
+from reportgen.records import record
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 NOTES = {"label": "labels", "known_ahead": "known_ahead"}  # a feature's key, and the field that it goes to
 MOST_WINDOWS_A_STEP = 10_000
 MOST_SCALES_FROM_ZERO = 1e12  # float64 then still has four digits for one unit of the model's
+
+
+@record
+class _Feature(Units):
+    label: str = ""
+    known_ahead: bool = False
+
+
+@record
+class _Features:
+    features: dict[str, _Feature]
 
 
 def read_config(source: ConfigSource, thresholds: Mapping[str, Threshold] | None = None) -> Config:
@@ -54,6 +66,7 @@ def _with_notes_apart(source: Any) -> Any:
     key = _key_of(source, "features")
     if key is None or not isinstance(source[key], Mapping):
         return source
+    structure({"features": source[key]}, _Features)  # so that a mistake is named as the user wrote it
     features, notes = {}, dict[str, dict[Any, Any]]()
     for name, table in source[key].items():
         moved = {own: home for note, home in NOTES.items() if (own := _key_of(table, note)) is not None}

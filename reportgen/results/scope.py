@@ -41,6 +41,7 @@ class Scope:
     reordered: bool = False  # the windows' order was read from their shapes, or their series from their values
     hidden_overlap: bool = False  # undated windows overlap, but could not be put in order
     unused_arrays: tuple[str, ...] = ()
+    own_scales: bool = False  # the windows of one series are scaled differently, so no input holds the target's level
     cutoffs: int | None = None  # distinct times that forecasts were made from
     left_out: dict[LeftOut, int] | None = None  # windows; None in an older audit, which left out every one with NaN
     incomplete: int = 0  # usable windows in which some input is missing

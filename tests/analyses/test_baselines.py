@@ -106,6 +106,7 @@ def test_a_clear_loss_is_a_note_a_warning_or_a_failure_by_its_size(times, outcom
     found = results.finding("beats-baseline")
     assert (found.status, found.reason, results.conclusion.baseline) == (*outcome, "theirs")
     assert found.value == pytest.approx(times - 1, abs=1e-4)
+    assert ("the challenger theirs, which is a little better" in words(results)) == (times < 1.05)
 
 
 def test_no_lead_over_the_training_mean_is_a_warning():

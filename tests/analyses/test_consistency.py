@@ -237,3 +237,10 @@ def test_each_fault_has_its_words_and_is_archived(folder):
     assert any("The data has several faults" in line for line in plain_conclusion(results))
     reportgen.write(results, "audit.zip")
     assert "The flag offer is never on in the test" in words(reportgen.read("audit.zip"))
+
+
+@pytest.mark.parametrize(("fill", "expected"), [("last", {("interpolated", None)}), ("zero", set())])
+def test_gaps_that_were_filled_forward_are_found_and_closures_are_not(fill, expected):
+    y, gap = 50 + 10 * noise(), DAYS % 60 >= 50
+    y = np.where(gap, y[DAYS - DAYS % 60 + 49 * gap] if fill == "last" else 0, y)
+    assert alarms(None, daily(y)) == expected

@@ -304,3 +304,28 @@ def test_a_range_that_is_right_overall_may_be_too_wide_in_a_slice_but_not_too_na
     data = sound.cut(10 + np.where(hot, when_hot, 1) * rng.standard_normal(3000), {"hot": hot}, 7, 1)
     model = sound.adapter(lambda _, future: 10 + 0.01 * future + 1.2816 * np.array([-1, 0, 1]), 1, sound.LEVELS)
     assert alarms(toy.audit(model, data), "quantiles-calibrated") == expected
+
+
+def test_being_open_is_no_weak_spot_just_because_closures_are_easy():
+    rng = np.random.default_rng(0)
+    closed = 1.0 * (rng.random(1500) < 0.12)
+    data = sound.cut((1 - closed) * (100 + 10 * rng.standard_normal(1500)), {"closed": closed}, 7, 1)
+    assert toy.audit(sound.adapter(lambda _, x: 100 * (1 - x[..., 0]) + 0.5, 1), data).status("weak-spots") == "pass"
+
+
+def test_a_weekday_and_its_flag_are_one_weak_spot():
+    sunday = 1.0 * (np.arange(1500) % 7 == 6)
+    x, noise = np.random.default_rng(0).standard_normal((2, 1500))
+    data = sound.cut(100 + 10 * x + (1 + 4 * sunday) * noise, {"x": x, "flag": sunday}, 7, 1)
+    results = toy.audit(sound.adapter(lambda _, future: 100 + 10 * future[..., 0], 1), data)
+    assert results.subjects("weak-spots", "warn") == ["Sunday"]
+
+
+@pytest.mark.parametrize("broken", [True, False])
+def test_a_series_that_changes_its_nature_is_named_though_the_naive_forecast_fails_too(broken):
+    table = 100 + 5 * np.random.default_rng(0).standard_normal((10, 300))
+    table[3, 200:] = 100 + (1 + 19 * broken) * (table[3, 200:] - 100)
+    train, test = sound.by_time(sound.joined([sound.cut(y, {"x": np.zeros(300)}, 7, 1) for y in table]))
+    results = toy.audit(sound.adapter(lambda past, _: past.mean(axis=1), 1), test, train=train)
+    assert alarms(results, "weak-spots") == [("shop 3", "break")] * broken
+    assert ("times the median series’" in words(results)) == broken

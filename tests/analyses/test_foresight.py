@@ -77,3 +77,24 @@ def test_vouching_for_an_input_that_is_not_there_is_refused():
             sound.cut(WALK, {"noise": noise(9)}, 10, 2),
             config={"features": {"nois": {"known_ahead": True}}},
         )
+
+
+def test_a_neighbour_with_the_same_weekly_pattern_is_no_old_value():
+    y = 10 * (np.arange(DAYS) % 7 > 4) + 0.5 * noise(0)
+    assert outcome(audit(y, neighbour=y + 0.3 * noise(1))) == [("warn", "neighbour", None)]
+
+
+def test_an_input_that_is_declared_not_to_be_known_is_an_alarm_if_it_is_used():
+    config, heat = {"features": {"heat": {"known_ahead": False}}}, 10 * noise(1)
+    assert outcome(results := audit(WALK, config=config, heat=heat)) == [("warn", "heat", "denied")]
+    assert "Replace it with a forecast of it" in words(results)
+    assert audit(WALK, config=config, weight=0, heat=heat).status("known-in-time") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [({"know_ahead": True}, "Did you mean 'known_ahead'"), ({"known_ahead": "yes"}, "features.x.known_ahead is")],
+)
+def test_a_mistake_is_named_as_it_was_written(table, said):
+    with pytest.raises(reportgen.InputError, match=said):
+        audit(WALK, config={"features": {"x": table}})

@@ -291,3 +291,18 @@ def test_a_forecast_that_is_too_good_is_found_though_no_input_holds_the_past():
     data["dynamic"] = data["future"][..., :1].repeat(LOOKBACK, axis=1)
     model = sound.adapter(lambda _, x: x[..., 1] / np.exp(np.sin(x[..., 0])), 1)
     assert toy.audit(model, data, config={"step": "1d"}).finding("target-leak").reason == "too-good"
+
+
+@pytest.mark.parametrize("steps", [4, LOOKBACK])
+def test_centring_each_window_on_its_last_steps_hides_no_leak(steps):
+    data = windows(copy=series())
+    centre = data["dynamic"][:, -steps:].mean(axis=1, keepdims=True)
+    data |= {stream: data[stream] - centre for stream in ("dynamic", "future")}
+    data |= {
+        "target": data["target"] - centre[:, 0],
+        "target_offset": centre.ravel(),
+        "target_scale": np.ones(len(centre)),
+    }
+    results = audit(data, config={"target": {"past": "y"}})
+    assert results.finding("target-leak", "copy").status == "fail"
+    assert "depends on its shape" in words(results)

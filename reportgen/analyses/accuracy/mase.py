@@ -16,14 +16,14 @@ def measure_mase(backtest: Backtest) -> tuple[float, MaseScale] | tuple[None, No
     trained = train is not None and set(names) <= set(train.timeline.named_series()[0])
     for lag in dict.fromkeys((backtest.season or 1, 1)):
         for split in (train, backtest) if train and trained else (backtest,):
-            changes = _mean_changes(split, lag)
+            changes = mean_changes(split, lag)
             scale = np.array([changes.get(name, np.nan) for name in names])[codes, None]
             if not np.isnan(mase := float(gap_mean(np.abs(backtest.errors) / scale))):
                 return mase, MaseScale(lag, "training" if split is train else "test")
     return None, None
 
 
-def _mean_changes(split: Backtest, lag: int) -> dict[str, float]:
+def mean_changes(split: Backtest, lag: int) -> dict[str, float]:
     """By series, with each moment counted once. One that never changes has no scale."""
     known, (names, codes) = (
         (replace(split, training=None) if split.training else split).known,

@@ -49,12 +49,21 @@ def _on_slopes(values: Array) -> tuple[float, int]:
     rounding = np.broadcast_to(ROUNDING * np.fmax.reduce(np.abs(values), axis=1, keepdims=True), sizes.shape)
     moving = sizes > STEEP * rounding
     in_line = moving & (bends <= rounding)
-    if not in_line.any():
-        return 0.0, 0
     others = np.sort(sizes[moving & ~ndimage.maximum_filter1d(in_line, 3, axis=1)])
     below, above = (np.searchsorted(others, sizes[in_line] + way * rounding[in_line]) for way in (-1, 1))
     in_line[in_line] = above - below <= COMMON * len(others)
     known = np.isfinite(bends).sum()
     if in_line.sum() < RESAMPLED * known:
         in_line = ndimage.binary_opening(in_line, np.ones((1, LONG)))
-    return float(in_line.sum() / known), int(in_line.any(axis=1).sum())
+    in_line |= _held(values, np.abs(changes), rounding[:, :1])
+    return float(in_line.sum() / max(known, 1)), int(in_line.any(axis=1).sum())
+
+
+def _held(values: Array, changes: Array, rounding: Array) -> Array:
+    """Points inside a long run of one value, if values seldom repeat otherwise. A floor or a cap is really held."""
+    same = changes <= rounding
+    long = ndimage.binary_opening(same, np.ones((1, LONG + 1)))
+    inner = values[:, 1:-1]
+    low, high = (extreme.reduce(values, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    held = long[:, 1:] & long[:, :-1] & (low + rounding < inner) & (inner < high - rounding)
+    return held & ((same & ~long).sum() <= COMMON * np.isfinite(changes).sum())

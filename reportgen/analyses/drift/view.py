@@ -15,7 +15,8 @@ class View:
         self.drifted_count = len(drifted)
         self.harmless = [found.subject for found in results.findings_of("drift", "pass") if found.reason]
         # Whether the time of year was allowed for.
-        self.seasonal = results.findings_of("drift")[0].method > 1 and results.provenance.period is not None
+        self.seasonal = results.findings_of("drift")[0].method > 1 and bool(results.provenance.period)
+        self.seasonal &= not drift.untrained_months
         self.untested_months = _month_runs(drift.untested_months)  # runs of them
         self.untrained_months = _month_runs(drift.untrained_months)
         self.unreached = [(own, unit.unit) for own, unit in zip(drift.unreached, units, strict=True)]  # with the unit

@@ -87,6 +87,15 @@ class Histogram:
 
 
 @record
+class SeriesBreak:
+    """The series whose error is largest beside how much it changed in training."""
+
+    name: str
+    times: float  # that ratio, over the median series'
+    error_share: float  # of the model's whole error
+
+
+@record
 class Failures:
     naive: str  # the baseline that each slice's error is held against
     slices: tuple[Slice, ...]  # of many series, only the worst
@@ -98,6 +107,7 @@ class Failures:
     bounds: tuple[Bound, ...]
     histogram: Histogram | None
     untested_series: int = 0  # that are too short to judge
+    series_break: SeriesBreak | None = None
 
 
 ANALYSIS = Analysis(

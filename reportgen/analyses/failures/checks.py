@@ -24,22 +24,34 @@ def more_than_echo(failures: Failures, evidence: Evidence) -> Findings:
         yield warn_unless(share >= least, share, least)
 
 
-@check("weak-spots", method=2, weak_spot=Threshold(1.75, "ratio"), slice_bias=Threshold(0.75))
+@check(
+    "weak-spots",
+    method=2,
+    weak_spot=Threshold(1.75, "ratio"),
+    series_break=Threshold(5, "ratio"),
+    slice_bias=Threshold(0.75),
+)
 def weak_spots(failures: Failures, evidence: Evidence) -> Findings:
     limits = evidence.config.thresholds
     if not failures.slices_tried or evidence.scope.usable < MIN_WINDOWS:
         yield skip("too-few-windows")
         return
     level = limits["significance"] / failures.slices_tried / 2  # each slice is tested for error, and for bias
-    clear = [own for own in failures.slices if _clearly_worse(own, level) and not _only_small(own, evidence)]
+    # Two slicings can give the same forecasts, as the weekday and a flag for it do. The first name is kept.
+    slices = list({(round(own.mae, 9), round(own.bias, 9), own.windows): own for own in failures.slices[::-1]}.values())
+    clear = [own for own in slices if _clearly_worse(own, level) and not _excused(own, evidence)]
     clear = sorted((own for own in clear if own.kind != "size"), key=lambda own: -own.ratio)
     worse = [own for own in clear if own.ratio >= limits["weak_spot"]]
     alarms = [warn(own.ratio, limits["weak_spot"], own.name, "error") for own in worse]
+    broken = failures.series_break
+    if broken and broken.times >= limits["series_break"]:
+        others = [own for own in alarms if own.subject != broken.name]
+        alarms = [warn(broken.times, limits["series_break"], broken.name, "break"), *others]
     if evidence.scope.judges_median:
-        for own in sorted(failures.slices, key=lambda own: -abs(own.excess_bias)):
+        for own in sorted(slices, key=lambda own: -abs(own.excess_bias)):
             certain = own.p_bias is not None and own.p_bias <= level
             large = abs(own.excess_bias) >= limits["slice_bias"] and own.relative_bias >= LARGE_BIAS
-            if certain and large and own not in worse:
+            if certain and large and all(own.name != found.subject for found in alarms):
                 alarms.append(warn(abs(own.excess_bias), limits["slice_bias"], own.name, "bias"))
     yield from alarms[:MOST_WEAK_SPOTS] or [passed(clear[0].ratio if clear else 1, limits["weak_spot"])]
 
@@ -74,6 +86,14 @@ def forecasts_possible(failures: Failures, evidence: Evidence) -> Findings:
 def _clearly_worse(found: Slice, level: float) -> bool:
     """Its error is higher in itself, and beyond what the naive forecast finds hard."""
     return found.p_worse is not None and found.p_worse <= level and found.error_ratio >= MATERIAL_EXCESS
+
+
+def _excused(found: Slice, evidence: Evidence) -> bool:
+    """The usual value of a flag is no weak spot just because the rare one, such as a closure, is easy to forecast."""
+    usual = found.kind == "level" and found.mae < min(
+        found.naive_mae, MATERIAL_EXCESS * evidence.need(Accuracy).mae.value
+    )
+    return usual or _only_small(found, evidence)
 
 
 def _only_small(found: Slice, evidence: Evidence) -> bool:

@@ -2,18 +2,21 @@ import numpy as np
 
 from reportgen.analyses.accuracy import NAIVE
 from reportgen.analyses.accuracy.baselines import baseline_forecasts
+from reportgen.analyses.accuracy.mase import mean_changes
 from reportgen.analyses.audit import Audit
-from reportgen.analyses.failures import Bound, BySize, Echo, Failures, Histogram, OverTime, Slice
+from reportgen.analyses.failures import Bound, BySize, Echo, Failures, Histogram, OverTime, SeriesBreak, Slice
 from reportgen.analyses.failures.bounds import find_bounds
 from reportgen.analyses.failures.slices import Slicer
 from reportgen.analyses.failures.slicings import every_slicing, last_parts
 from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array
+from reportgen.stats.estimate import capped_ratio
 from reportgen.stats.sampling import evenly
-from reportgen.stats.summaries import gap_mean, gap_median, group_means
+from reportgen.stats.summaries import gap_mean, gap_median, group_means, group_totals
 
-KEPT_SERIES = 24
+KEPT_SERIES, FEWEST_SERIES = 24, 3
+NOTICEABLE = 0.05  # share of the whole error
 TIME_POINTS, SIZE_BINS, HISTOGRAM_BINS = 120, 16, 40
 SAMPLED_CELLS = 200_000
 
@@ -49,6 +52,7 @@ def compute(audit: Audit) -> Failures:
         echo=echo,
         bounds=bounds,
         histogram=_histogram(*sampled, crossed) if crossed and crossed.crossing else None,
+        series_break=_series_break(audit),
         untested_series=audit.scope.series - judged if audit.scope.series > 1 else 0,
     )
 
@@ -61,6 +65,26 @@ def _worst_series(slices: list[Slice]) -> list[Slice]:
         return unclear, -max(min(found.ratio, found.error_ratio), 1 + abs(found.excess_bias))
 
     return sorted((found for found in slices if found.kind == "series"), key=standing)[:KEPT_SERIES]
+
+
+def _series_break(audit: Audit) -> SeriesBreak | None:
+    """A series that changes its nature fails the naive forecast too, so that no slice would stand out."""
+    backtest = audit.backtest
+    if backtest.training is None or not backtest.series.several:
+        return None
+    names, codes = backtest.timeline.named_series()
+    changes = mean_changes(backtest.training, backtest.season or 1)
+    totals, counts = group_totals(codes, np.abs(backtest.errors))
+    scaled = totals / counts.clip(1) / np.array([changes.get(name, np.nan) for name in names])
+    judged = np.isfinite(scaled) & (np.bincount(codes) >= audit.config.fewest_windows)
+    if judged.sum() < FEWEST_SERIES or not (usual := np.median(scaled[judged])):
+        return None
+    worst = int(np.where(judged & (totals >= NOTICEABLE * totals.sum()), scaled, -1).argmax())
+    if not judged[worst] or totals[worst] < NOTICEABLE * totals.sum():
+        return None
+    return SeriesBreak(
+        names[worst], capped_ratio(float(scaled[worst]), float(usual), 1), float(totals[worst] / totals.sum())
+    )
 
 
 def _over_time(backtest: Backtest, forecast: Array, actual: Array, naive: Array) -> OverTime | None:

@@ -21,7 +21,8 @@ class Panel:
 class View:
     def __init__(self, failures: Failures, results: Results) -> None:
         by_name, echo = {found.name: found for found in failures.slices}, failures.echo
-        weak = [(by_name[found.subject], found) for found in results.findings_of("weak-spots", "warn") if found.subject]
+        alarms = results.findings_of("weak-spots", "warn")
+        weak = [(by_name[own.subject], own) for own in alarms if own.subject and own.reason != "break"]
         panels = _panels(results, failures, [found for found, _ in weak])
         deciding = results.finding("stable-over-time").facts.get("period")
         last_parts = [part for part in failures.lately if part.value == deciding] or failures.lately
@@ -29,6 +30,8 @@ class View:
         by_kind = ([found for found in tested if found.kind == kind] for kind in ("month", "size"))
         self.measured = failures
         self.leaning = [max(same, key=lambda found: abs(found.bias)) for same in by_kind if same]  # the most biased
+        self.level = results.config.thresholds["significance"] / max(failures.slices_tried, 1) / 2
+        self.broken = failures.series_break if any(own.reason == "break" for own in alarms) else None
         self.weak = weak[:MOST_LISTED]
         # Each with the slice of its largest error.
         self.figures = [(row, _largest(row)) for row in (panels[:PANELS_A_FIGURE], panels[PANELS_A_FIGURE:]) if row]

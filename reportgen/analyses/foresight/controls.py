@@ -13,7 +13,7 @@ RECENT = 8  # steps of the past that are each a control
 MOST_FLAGS = 48
 LONGEST_LAG = 9000  # steps: over a year of hours
 TRACED = 96  # windows
-SAME = 0.98  # correlation from which an input is an old value of the target
+SAME = 0.999  # correlation from which an input is an old value of the target
 
 
 def calendar_inputs(covariates: Covariates) -> list[str]:

@@ -138,13 +138,13 @@ class _Search:
         self.innovation = min([self.step_change, *self._errors_from_own_past()])
         self.predictable = self.innovation <= ROUNDING * self.step_change
 
-    def _errors_from_own_past(self) -> Iterator[float]:
+    def _errors_from_own_past(self) -> list[float]:
         """A smooth or repeating target is nearly given by its own past. Its last two known steps show how nearly."""
         own = self.cells[self.own] if self.own else np.empty((0, 0))
-        for last in range(max(own.shape[1] - 2, 2), own.shape[1]):
-            # Scaling a window by its own mean fixes any one value given all the rest, so the oldest is left out.
-            if np.ptp(own[:, last]):
-                yield _regress(own[:, 1:last][:, -self.lags :], own[:, last])[0]
+        steps = [last for last in range(max(own.shape[1] - 2, 2), own.shape[1]) if np.ptp(own[:, last])]
+        errors = [_regress(own[:, 1:last][:, -self.lags :], own[:, last])[0] for last in steps]
+        # Centring a window on a mean of its values fixes the last of them given the rest, but not the one before.
+        return [error for error in errors if error > ROUNDING * self.step_change] or errors
 
     def suspects(self) -> Iterator[Suspect]:
         ahead = {n: c[:, -self.horizon :] for n, c in self.cells.items() if n in self.known_ahead}
