@@ -87,9 +87,13 @@ class Backtest:
         return self.timeline.spans_dates(self.block_of)
 
     @cached_property
+    def error_block_of(self) -> Array:
+        """The same, for errors. Series share their shocks, so no number of them makes up for too few dates."""
+        return self.block_of if self.spans_dates else np.zeros_like(self.block_of)
+
+    @cached_property
     def blocks(self) -> Blocks:
-        """For errors. Series share their shocks, so no number of them makes up for too few dates."""
-        return Blocks(self.block_of * self.spans_dates)
+        return Blocks(self.error_block_of)
 
     @cached_property
     def in_time(self) -> Array:

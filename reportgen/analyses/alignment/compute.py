@@ -38,7 +38,7 @@ def compute(audit: Audit) -> Alignment:
         np.where(np.isnan(backtest.errors[rows]), np.nan, values[rows])
         for values in (backtest.forecast.point, backtest.actual)
     )
-    trial = _Trial(forecast, actual, Blocks(backtest.block_of[rows] * backtest.spans_dates))
+    trial = _Trial(forecast, actual, Blocks(backtest.error_block_of[rows]))
     if not trial.error:
         return Alignment(())
     naive = min((own.mae.value for own in accuracy.baselines if own.name in NAIVE), default=np.inf)

@@ -16,7 +16,7 @@ FEWEST_TARGETS = 12
 def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | None:
     """`inside` is (windows, horizon)."""
     backtest, found = audit.backtest, []
-    blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_SLICE_BLOCKS)
+    blocks = renumbered(backtest.error_block_of, MAX_SLICE_BLOCKS)
     for slicing in (*every_slicing(audit), *last_parts(backtest)):
         values = inside[:, : 1 if slicing.first_step_only else None]
         shape = len(slicing.values), int(blocks.max()) + 1

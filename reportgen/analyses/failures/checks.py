@@ -90,10 +90,8 @@ def _clearly_worse(found: Slice, level: float) -> bool:
 
 def _excused(found: Slice, evidence: Evidence) -> bool:
     """The usual value of a flag is no weak spot just because the rare one, such as a closure, is easy to forecast."""
-    usual = found.kind == "level" and found.mae < min(
-        found.naive_mae, MATERIAL_EXCESS * evidence.need(Accuracy).mae.value
-    )
-    return usual or _only_small(found, evidence)
+    modest = found.mae < min(found.naive_mae, MATERIAL_EXCESS * evidence.need(Accuracy).mae.value)
+    return (found.kind == "level" and modest) or _only_small(found, evidence)
 
 
 def _only_small(found: Slice, evidence: Evidence) -> bool:

@@ -62,7 +62,7 @@ class Slicer:
         borrowed = np.where(naive > 0, 0, np.median(naive[naive > 0]) if naive.any() else 1)
         weights = 1 / (own + naive + borrowed)
         self._weights, self._borrowed = weights[:, None], borrowed[:, None]
-        self._blocks = renumbered(backtest.block_of * backtest.spans_dates, MAX_SLICE_BLOCKS)
+        self._blocks = renumbered(backtest.error_block_of, MAX_SLICE_BLOCKS)
 
     def slices(self, slicing: Slicing) -> Iterator[Slice]:
         steps = slice(1 if slicing.first_step_only else None)

@@ -1,5 +1,5 @@
 """The target and each input are first freed of the controls. What is left of the input then forecasts what is left of
-the target, on windows that were not used to fit it. That is done for the first step, the last, and the two together.
+the target, on windows that were not used to fit it. That is done for the first, middle and last step.
 """
 
 import numpy as np
