@@ -22,6 +22,7 @@ def test_the_building_data_follows_its_stated_formula():
     assert np.flatnonzero(rest.mean(axis=0) > 0.5).tolist() == list(range(9, 17))
 
 
+@pytest.mark.slow
 def test_the_recall_model_is_sound():
     results = recall.demo().run(silent)
     assert set(results.conclusion.leading) == {

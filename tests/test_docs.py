@@ -31,6 +31,7 @@ def blocks(language):
     ]
 
 
+@pytest.mark.slow
 def test_the_examples_run(folder, monkeypatch):
     pango()
     # Other tests draw the figures, which here would take most of the time.

@@ -47,7 +47,7 @@ def find_circle(covariates: Covariates, members: tuple[str, ...]) -> Circle | No
     rows = evenly(len(covariates.windows), 512)
     values = np.array([covariates.values(name)[rows].ravel() for name in names], "f8")
     distinct = len(np.unique(np.dot([1, 1j], values.round(4))))
-    if distinct < 3 or not np.ptp(values, axis=1).all():
+    if min(len(np.unique(own)) for own in values.round(4)) < 3:  # a flag and any number lie on a very long ellipse
         return None
     # Whatever scaled the two, they lie on an ellipse: a x² + b y² + c x + d y = 1, about their means.
     means = values.mean(axis=1)

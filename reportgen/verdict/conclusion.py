@@ -60,9 +60,9 @@ def _accuracy(findings: list[Finding]) -> str:
 
 
 def _baseline(accuracy: Accuracy, findings: list[Finding]) -> str:
-    """The one that decided the check or, if the model clearly beats them all by MAE, the best."""
+    """The one that decided the check or, if the model beats them all, the best."""
     found, best = next(own for own in findings if own.check == "beats-baseline"), accuracy.baselines[0]
-    beats_all = found.status == "pass" and not found.reason and best.difference.value < 0
+    beats_all = found.status == "pass" and not found.reason
     return best.name if beats_all else str(found.facts.get("baseline", best.name))
 
 

@@ -280,7 +280,9 @@ def test_bias_at_the_peaks_is_stated_and_is_an_alarm_only_if_large(short, status
     rng = np.random.default_rng(0)
     x = np.exp(0.3 * rng.standard_normal(2000))
     y = 100 * np.where(x > np.quantile(x, 0.95), x / (1 - short), x) * np.exp(0.1 * rng.standard_normal(2000))
-    results = toy.audit(sound.adapter(lambda _, future: 100 * future[..., 0], 1), sound.cut(y, {"x": x}, 7, 1))
+    share = rng.uniform(0.2, 0.8, 2000)
+    data = sound.cut(y, {"one": share * x, "other": (1 - share) * x}, 7, 1)
+    results = toy.audit(sound.adapter(lambda _, future: 100 * future.sum(axis=2), 1), data)
     assert any(subject.startswith("forecasts above") for subject in results.subjects("weak-spots", "warn")) == (
         status == "warn"
     )

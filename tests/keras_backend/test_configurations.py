@@ -94,6 +94,7 @@ def check_audit(model, streams, forecast, **options):
 
 
 @pytest.mark.parametrize(("shapes", "arguments", "layers", "lags", "said"), CONFIGURATIONS.values(), ids=CONFIGURATIONS)
+@pytest.mark.slow
 def test_configuration(shapes, arguments, layers, lags, said):
     streams = tiny.data(**shapes)
     model = tiny.model(streams, shapes.get("horizon", 3), **arguments)

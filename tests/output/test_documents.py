@@ -96,6 +96,7 @@ def test_users_text_stays_text(written):
     assert "[U+F0000]" in "".join(page.extract_text() for page in pdf.pages)
 
 
+@pytest.mark.slow
 def test_pdfs_are_valid_pdf_a_3a(written):
     command = [program("verapdf"), "--format", "text", *(written / f"{name}.pdf" for name in NAMES)]
     said = subprocess.run(command, capture_output=True, text=True).stdout
@@ -139,6 +140,7 @@ def browser():
 
 @pytest.mark.parametrize("width", [390, 1440])
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_in_a_browser(written, browser, name, width):
     from axe_playwright_python.sync_playwright import Axe
 

@@ -189,6 +189,7 @@ def test_a_mistyped_argument_leaves_no_folder(shops, capsys, argument, message):
     assert not Path("run").exists()
 
 
+@pytest.mark.slow
 def test_training_is_seeded_keeps_the_best_checkpoint_and_detects_a_constant_forecast():
     streams = tiny.data(count=21)
     target = streams["future"][..., :1]

@@ -24,7 +24,8 @@ def losses(accuracy: Accuracy, statistic: Statistic | None) -> Iterator[Margin]:
     for baseline in accuracy.baselines:
         margins = [_margin(baseline, measure) for measure in MEASURES[statistic]]
         least = min(margins, key=lambda own: own.ratio)
-        yield least._replace(clear=least.ratio >= FAR_WORSE or any(own.clear for own in margins))
+        agreeing = (own for own in margins if (own.ratio > 1) == (least.ratio > 1))
+        yield least._replace(clear=least.ratio >= FAR_WORSE or any(own.clear for own in agreeing))
 
 
 def leads(accuracy: Accuracy, statistic: Statistic | None) -> list[Margin]:

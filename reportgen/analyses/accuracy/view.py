@@ -1,7 +1,8 @@
 import numpy as np
 
-from reportgen.analyses.accuracy import NAIVE, Accuracy
+from reportgen.analyses.accuracy import NAIVE, Accuracy, Baseline
 from reportgen.results import Results
+from reportgen.results.findings import Finding
 
 MOST_RUNS = 4
 
@@ -25,11 +26,17 @@ class View:
         self.mase_lag = accuracy.mase_scale.lag if accuracy.mase_scale else season
         self.fitted_forward = results.methods.get("accuracy", 1) > 1
         self.decided = results.finding("beats-baseline")
-        # Only the squared error bears the finding out.
-        worse = self.baseline is not None and self.baseline.difference.value > 0
-        self.by_rmse = self.decided.facts.get("measure") == "rmse" and worse == (self.decided.status == "pass")
+        self.by_rmse = self.baseline is not None and _only_by_rmse(self.decided, self.baseline)
         self.naive = next((baseline for baseline in accuracy.baselines if baseline.name in NAIVE), None)  # the best
         self.shows_rmse = results.statistic != "median" and self.baseline is not None and self.baseline.mse is not None
         total = None if accuracy.signed else accuracy.relative_bias
         self.total_miss = abs(total.value) if total else None
         self.season_used = "seasonal" in by_name
+
+
+def _only_by_rmse(found: Finding, baseline: Baseline) -> bool:
+    """Whether the MAEs do not bear the finding out."""
+    difference = baseline.difference
+    if found.status == "pass" and not found.reason:
+        return baseline.mse is not None and difference.bounds()[1] >= 0
+    return found.facts.get("measure") == "rmse" and (difference.value > 0) == (found.status == "pass")

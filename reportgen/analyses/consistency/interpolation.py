@@ -66,4 +66,6 @@ def _held(values: Array, changes: Array, rounding: Array) -> Array:
     inner = values[:, 1:-1]
     low, high = (extreme.reduce(values, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
     held = long[:, 1:] & long[:, :-1] & (low + rounding < inner) & (inner < high - rounding)
-    return held & ((same & ~long).sum() <= COMMON * np.isfinite(changes).sum())
+    cut_short = np.cumprod(same, axis=1) | np.cumprod(same[:, ::-1], axis=1)[:, ::-1]  # by the window's ends
+    brief = same & ~long & (cut_short == 0)
+    return held & (brief.sum() <= COMMON * np.isfinite(changes).sum())

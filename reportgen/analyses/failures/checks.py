@@ -48,7 +48,7 @@ def weak_spots(failures: Failures, evidence: Evidence) -> Findings:
         others = [own for own in alarms if own.subject != broken.name]
         alarms = [warn(broken.times, limits["series_break"], broken.name, "break"), *others]
     if evidence.scope.judges_median:
-        for own in sorted(slices, key=lambda own: -abs(own.excess_bias)):
+        for own in sorted(slices, key=lambda own: (own.kind == "size", -abs(own.excess_bias))):
             certain = own.p_bias is not None and own.p_bias <= level
             large = abs(own.excess_bias) >= limits["slice_bias"] and own.relative_bias >= LARGE_BIAS
             if certain and large and all(own.name != found.subject for found in alarms):
