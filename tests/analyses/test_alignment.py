@@ -72,3 +72,10 @@ def test_repeating_the_last_value_is_not_late():
     results = toy.audit(sound.adapter(lambda past, _: past[:, -1], 1), data)
     assert results.status("forecasts-aligned") == "pass"
     assert "cannot be tested for lateness" in words(results)
+
+
+def test_one_wild_value_that_a_shift_would_match_is_no_sign_of_one():
+    data = sales()
+    data = data | {key: data[key].copy() for key in ("future", "target")}
+    data["future"][100, 0] = data["target"][100, 1] = 1e6
+    assert audit(lambda right: right, data).status("forecasts-aligned") == "pass"

@@ -244,3 +244,10 @@ def test_gaps_that_were_filled_forward_are_found_and_closures_are_not(fill, expe
     y, gap = 50 + 10 * noise(), DAYS % 60 >= 50
     y = np.where(gap, y[DAYS - DAYS % 60 + 49 * gap] if fill == "last" else 0, y)
     assert alarms(None, daily(y)) == expected
+
+
+@pytest.mark.parametrize(("value", "found"), [(-999, True), (9_999_999, True), (4321, False)])
+def test_one_unmistakable_code_is_enough_and_one_outlier_is_not(value, found):
+    y = (50 + 5 * noise())[:100]
+    y[60] = value
+    assert (("sentinel", "y") in alarms(None, sound.cut(y, {"x": noise(seed=1)[:100]}, 14, 4))) == found

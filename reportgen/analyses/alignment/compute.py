@@ -64,7 +64,8 @@ class _Trial:
         """On the forecasts that both have."""
         after = np.abs(mended - self._actual)
         before = np.where(np.isnan(after), np.nan, self._errors)
-        if np.nansum(before) and np.nanmax(after) < 1e100:
+        helps_most = np.sum(after < before) >= np.sum(after > before)  # and not just a few wild values
+        if np.nansum(before) and np.nanmax(after) < 1e100 and helps_most:
             yield Correction(kind, self._blocks.ratio(after, before))
 
     def shifted(self) -> Iterator[Correction]:

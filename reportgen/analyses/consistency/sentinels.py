@@ -18,7 +18,7 @@ SAMPLED = 2**14  # values of each input
 OUTERMOST = 3  # distinct values that are tried at each end: there may be a second code, or an outlier beyond one
 FEWEST_LEVELS = 12  # among the other values: a flag or a price list has gaps anyway
 FEWEST_REPEATS = 3
-USUAL_CODE = re.compile(r"-9+(\.9+)?|-\d+00|-3276[78]|99+(\.9+)?|32767|65535")
+USUAL_CODE = re.compile(r"-9+(\.9+)?|-\d+00|-3276[78]|99+(\.9+)?|32767|65535|1e\+0[5-9]")  # nines may round up
 # The gap to the nearest other value, over that value's distance from the middle of the rest.
 NEGATIVE_CODE, POSITIVE_CODE, ANY_VALUE = 0.5, 1.5, 5
 
@@ -86,7 +86,8 @@ def _sentinel(values: Array, series: Array) -> Fault | None:
             if not is_code and gap <= abs(np.quantile(known, 0.01 if value > middle else 0.99) - middle) * ANY_VALUE:
                 continue
             holds = np.abs(values - value) <= 1e-3 * gap
-            if (holds.sum() if is_code else _spells(holds, series)) >= FEWEST_REPEATS:
+            unmistakable = is_code and abs(value) >= 99 and (not least or gap > ANY_VALUE * abs(nearest - middle))
+            if unmistakable or (holds.sum() if is_code else _spells(holds, series)) >= FEWEST_REPEATS:
                 share, windows = float(holds.sum() / len(known)), int(holds.any(axis=1).sum())
                 found.append(Fault(None, share, windows, value=float(f"{value:.5g}")))
     return max(found, key=lambda fault: fault.size, default=None)

@@ -8,6 +8,7 @@ from reportgen.analyses.importance import Importance
 MATERIAL_EXCESS = 1.25  # times the other slices' error, before allowing for the naive forecast's
 LITTLE_GAIN = 0.8  # of the naive forecast's error
 LARGE_BIAS = 0.25  # of a slice's total
+MINOR = 0.1  # share of the whole error
 MIN_WINDOWS = 30
 MOST_WEAK_SPOTS = 12
 
@@ -89,15 +90,15 @@ def _clearly_worse(found: Slice, level: float) -> bool:
 
 
 def _excused(found: Slice, evidence: Evidence) -> bool:
-    """The usual value of a flag is no weak spot just because the rare one, such as a closure, is easy to forecast."""
-    modest = found.mae < min(found.naive_mae, MATERIAL_EXCESS * evidence.need(Accuracy).mae.value)
-    return (found.kind == "level" and modest) or _only_small(found, evidence)
-
-
-def _only_small(found: Slice, evidence: Evidence) -> bool:
-    """A small series is noisier for any method. If its error is low, and well under the naive one's, it is sound."""
-    importance = evidence.get(Importance)
+    """Whether it only compares badly, and is good enough in itself."""
+    accuracy, importance = evidence.need(Accuracy), evidence.get(Importance)
+    overall = accuracy.mae.value
+    if found.kind == "level" and found.mae < min(found.naive_mae, MATERIAL_EXCESS * overall):
+        return True  # the other level, such as a closure, is easy to forecast
+    usual_percent = found.mae < MATERIAL_EXCESS * (accuracy.wape or 0) * (found.size or 0)
+    if found.kind == "series" and usual_percent and found.mae * found.windows < MINOR * overall * evidence.scope.usable:
+        return True  # among many series, the naive forecast happens to be very good for some
+    # A small series is noisier for any method.
     between = [name for own in importance.drivers() if own.between for name in own.features] if importance else []
     mostly_whole_series = evidence.scope.series > 1 and found.by in (evidence.scope.lag_feature, *between)
-    low = found.mae < min(evidence.need(Accuracy).mae.value, LITTLE_GAIN * found.naive_mae)
-    return low and (found.kind == "series" or mostly_whole_series)
+    return (found.kind == "series" or mostly_whole_series) and found.mae < min(overall, LITTLE_GAIN * found.naive_mae)
