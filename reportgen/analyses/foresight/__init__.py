@@ -20,7 +20,7 @@ class Foretelling:
 
 @record
 class Foresight:
-    inputs: tuple[Foretelling, ...]  # strongest first; flags and the calendar are not among them
+    inputs: tuple[Foretelling, ...]  # strongest first; flags, the calendar and static inputs are not among them
     tested: bool  # False if the windows are too few
 
 

@@ -25,7 +25,8 @@ WORTH_TRACING = 0.1  # share of the variance
 def compute(audit: Audit) -> Foresight:
     backtest, covariates = audit.backtest, audit.covariates
     flags = calendar_inputs(covariates)
-    names = [name for name in covariates.columns if name not in (*flags, covariates.lag_feature, *covariates.between)]
+    untested = (*flags, covariates.lag_feature, *covariates.between, *covariates.windows.names["static"])
+    names = [name for name in covariates.columns if name not in untested]
     # A leak is built into the inputs, so training shows it too, and a short test need not.
     train = backtest.training
     larger = train if train and train.actual is not None and len(train) > len(backtest) < MOST_WINDOWS else backtest
