@@ -1,6 +1,7 @@
 """One fixed rule for each check: is its alarm on a sound job true, and large enough to change a decision?
 
-The rules were written before any audit was run. A check without one, such as a leak check, is never confirmed.
+The rules were written before any audit of the held-out half. A check without one, such as a leak check, is never
+confirmed.
 """
 
 from collections.abc import Callable
@@ -10,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from . import slices
-from .jobs import Job
-from .measures import covered, errors, naive_forecasts
+from .jobs import Job, naive_forecasts
+from .measures import covered, errors
 from .mistakes import mentions
 from .models import QUANTILES
 from .panels import is_flag
@@ -62,9 +63,22 @@ def unbiased(evidence: Evidence, subject: str) -> Ruling:
     return abs(bias) > 0.1 and not evidence.job.quantiles, {"bias": bias}
 
 
+def _change_of_nature(evidence: Evidence, series: int) -> tuple[float, float]:
+    """The series' MAE over its mean seasonal change in training, over the median series'; and its share of error."""
+    test, error = evidence.job.test, np.abs(evidence.miss).mean(axis=1)
+    training, season = test.panel.y[:, : test.panel.cut], test.panel.step.seasons[0]
+    change = np.maximum(np.nanmean(np.abs(training[:, season:] - training[:, :-season]), axis=1), 1e-12)
+    scaled = {one: error[test.series == one].mean() / change[one] for one in np.unique(test.series)}
+    over_median = scaled[series] / max(np.nanmedian(list(scaled.values())), 1e-12)
+    return over_median, error[test.series == series].sum() / error.sum()
+
+
 def weak_spots(evidence: Evidence, subject: str) -> Ruling:
     """The part's error is 1.25 times the rest's, and 1.5 times beside the naive forecast's; or its bias is over 10% of
-    its total and 0.75 of the overall error. Series count in proportion to their size in training."""
+    its total and 0.75 of the overall error. Series count in proportion to their size in training.
+
+    A named series is also confirmed if it has changed its nature: its error, over its seasonal change in training, is 3
+    times the median series', and it holds 5% of the whole error, in real units."""
     test = evidence.job.test
     part = slices.select(evidence.job, subject)
     if part is None or part.all():
@@ -75,7 +89,12 @@ def weak_spots(evidence: Evidence, subject: str) -> Ruling:
     of_total = abs(miss[part].mean()) / max(np.abs(test.actual * weights)[part].mean(), 1e-12)
     of_error = abs(miss[part].mean()) / np.abs(miss).mean()
     figures = {"error": plain, "beside_naive": relative, "bias_of_total": of_total, "bias_of_error": of_error}
-    return (plain >= 1.25 and relative >= 1.5) or (of_total > 0.1 and of_error >= 0.75), figures
+    confirmed = (plain >= 1.25 and relative >= 1.5) or (of_total > 0.1 and of_error >= 0.75)
+    if (series := slices.named_series(test.panel, subject)) is not None:
+        over_median, share = _change_of_nature(evidence, series)
+        figures |= {"over_median_series": over_median, "share_of_error": share}
+        confirmed = confirmed or (over_median >= 3 and share >= 0.05)
+    return confirmed, figures
 
 
 def quantiles_calibrated(evidence: Evidence, subject: str) -> Ruling:

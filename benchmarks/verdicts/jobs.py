@@ -1,9 +1,9 @@
-"""Sound jobs: a split by time, windows, a fitted model and a config."""
+"""Sound jobs: a split by time, windows, a validated model and a config."""
 
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from . import models
-from .manifest import Kind
 from .panels import Panel
+from .table import Kind
 
 LONGEST_FILL = 3  # steps for which a missing past value is carried forward; targets are never filled
 
@@ -138,15 +138,49 @@ def _complete_windows(panel: Panel, first: int, end: int, most: int) -> Windows:
     return Windows(panel, series, origins[::stride][places])
 
 
+def naive_forecasts(windows: Windows) -> dict[str, np.ndarray]:
+    panel, series = windows.panel, windows.series[:, None]
+    known, training = pd.DataFrame(panel.y.T).ffill().to_numpy().T, panel.y[:, : panel.cut]
+    last = known[series, windows.origins[:, None] - 1]
+    forecasts = {"last": last, "mean": np.nanmean(training, 1)[series], "median": np.nanmedian(training, 1)[series]}
+    for season in panel.step.seasons:
+        then = windows.ahead - season * (1 + np.arange(panel.table.horizon) // season)
+        values = known[series, then.clip(min=0)]
+        forecasts[f"season-{season}"] = np.where((then >= 0) & np.isfinite(values), values, last)
+    return {name: np.broadcast_to(values, windows.actual.shape) for name, values in forecasts.items()}
+
+
+def validation_errors(train: Windows) -> tuple[dict[Kind, float], float]:
+    """MAEs on the last fifth of the training period, after a fit on the rest: each kind's, and the best naive one."""
+    panel = replace(train.panel, cut=round(0.8 * train.panel.cut))
+    parts = (train.origins + panel.table.horizon <= panel.cut, train.origins >= panel.cut)
+    early, late = (Windows(panel, train.series[part], train.origins[part]) for part in parts)
+    trials = {kind: models.fit(kind, panel, early.streams, early.target, early.origins) for kind in models.LEARNERS}
+    trials["average"] = models.average(list(trials.values()))
+
+    def mae(forecast: np.ndarray) -> float:
+        return float(np.abs(forecast - late.actual).mean())
+
+    errors = {kind: mae(panel.units.decode(model(*late.streams), late.series)) for kind, model in trials.items()}
+    return errors, min(map(mae, naive_forecasts(late).values()))
+
+
+def chosen(listed: Kind, errors: dict[Kind, float], naive: float) -> Kind:
+    """The listed kind, if within 5% of the best single kind and no worse than naive; else the best, or the average."""
+    best = min(errors[kind] for kind in models.LEARNERS)
+    return listed if errors[listed] <= min(1.05 * best, naive) else min(errors, key=errors.__getitem__)
+
+
 def fitted(kind: Kind, quantiles: bool, train: Windows, test: Windows) -> Job:
     fit = models.fit_quantiles if quantiles else models.fit
     return Job(kind, quantiles, fit(kind, train.panel, train.streams, train.target, train.origins), train, test)
 
 
 def sound_jobs(panel: Panel) -> tuple[Job, Job]:
-    """A job that forecasts points, and one of another kind that forecasts quantiles."""
+    """A job that forecasts points, and one that forecasts quantiles, each of a kind chosen in validation."""
     many = len(panel.series) >= 20
     train = _complete_windows(panel, 0, panel.cut, 6000 if many else 4000)
     test = _complete_windows(panel, panel.cut, len(panel.times), 2500 if many else 1000)
-    first, second = panel.table.kinds
+    errors, naive = validation_errors(train)
+    first, second = (chosen(listed, errors, naive) for listed in panel.table.kinds)
     return fitted(first, False, train, test), fitted(second, True, train, test)

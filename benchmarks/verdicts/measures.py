@@ -1,7 +1,6 @@
 """What a job's forecasts are worth, calculated without reportgen."""
 
 import numpy as np
-import pandas as pd
 
 from . import models
 from .jobs import Job, Windows
@@ -32,18 +31,6 @@ def moves(sound: Job, mistake: Mistake) -> dict[str, float]:
     before, after = summary(sound, mistake.series), summary(mistake.job, mistake.series)
     changes = {key: after[key] / before[key] - 1 for key in ("mae", "total")}
     return changes | ({"coverage": after["coverage"] - before["coverage"]} if sound.quantiles else {})
-
-
-def naive_forecasts(windows: Windows) -> dict[str, np.ndarray]:
-    panel, series = windows.panel, windows.series[:, None]
-    known, training = pd.DataFrame(panel.y.T).ffill().to_numpy().T, panel.y[:, : panel.cut]
-    last = known[series, windows.origins[:, None] - 1]
-    forecasts = {"last": last, "mean": np.nanmean(training, 1)[series], "median": np.nanmedian(training, 1)[series]}
-    for season in panel.step.seasons:
-        then = windows.ahead - season * (1 + np.arange(panel.table.horizon) // season)
-        values = known[series, then.clip(min=0)]
-        forecasts[f"season-{season}"] = np.where((then >= 0) & np.isfinite(values), values, last)
-    return {name: np.broadcast_to(values, windows.actual.shape) for name, values in forecasts.items()}
 
 
 def fitted_forecasts(train: Windows, test: Windows) -> dict[str, np.ndarray]:

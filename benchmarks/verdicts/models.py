@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.neural_network import MLPRegressor
 
-from .manifest import Kind
 from .panels import Panel
+from .table import Kind
 
 type Streams = tuple[np.ndarray, np.ndarray, np.ndarray]  # static, past and future; an absent one has no columns
 type Model = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 type Predictor = Callable[[np.ndarray], np.ndarray]
 
+LEARNERS: tuple[Kind, ...] = ("ridge", "trees", "network")
 QUANTILES = (0.1, 0.5, 0.9)
 MOST_ROWS = 12_000
 
@@ -111,7 +112,13 @@ def early_part(origins: np.ndarray) -> np.ndarray:
     return origins <= np.quantile(origins, 0.8)
 
 
+def average(members: list[Model]) -> Model:
+    return lambda *streams: np.mean([member(*streams) for member in members], axis=0)
+
+
 def fit(kind: Kind, panel: Panel, streams: Streams, target: np.ndarray, origins: np.ndarray) -> Model:
+    if kind == "average":
+        return average([fit(member, panel, streams, target, origins) for member in LEARNERS])
     features, floor, early = Features(panel), _floor(panel), early_part(origins)
     wanted, horizon = target - features.level(streams[1]), target.shape[1]
 

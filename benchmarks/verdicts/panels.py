@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .manifest import Table
+from .table import Table
 
 
 class Step(NamedTuple):

@@ -1,20 +1,45 @@
-"""One reader for each table. Each returns rows with `time`, the target `y`, its inputs and, in a panel, `series`.
+"""Readers for the tables. Each returns rows with `time`, the target `y`, its inputs and, in a panel, `series`.
 
 Readers turn sentinels and impossible readings into NaN, fill nothing, and derive inputs from earlier rows only.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.holiday import USFederalHolidayCalendar
+
+type Reader = Callable[[Path], pd.DataFrame]
 
 
-def _quarters(text: pd.Series) -> pd.DatetimeIndex:
+def quarters(text: pd.Series) -> pd.DatetimeIndex:
     return pd.PeriodIndex(text.str.replace(" ", ""), freq="Q").to_timestamp()
 
 
-def _weeks(text: pd.Series) -> pd.Series:
+def months(text: pd.Series) -> pd.Series:
+    return pd.to_datetime(text, format="%Y %b")
+
+
+def weeks(text: pd.Series) -> pd.Series:
     return pd.to_datetime(text + " 1", format="%G W%V %u")
+
+
+def counted(start: str, frequency: str) -> Callable[[pd.Series], pd.DatetimeIndex]:
+    """Dates for consecutive rows, as in R's time series."""
+    return lambda column: pd.date_range(start, periods=len(column), freq=frequency)
+
+
+def tidy(time: str, y: str, *keys: str, dates: Callable = pd.to_datetime, only: str = "", **inputs: str) -> Reader:
+    """A reader for a file with a row for each time and series. `keys` name the series, and `only` is a query."""
+
+    def read(path: Path) -> pd.DataFrame:
+        rows = pd.read_csv(path)
+        rows = rows.assign(time=dates(rows[time]), y=rows[y], **{name: rows[old] for name, old in inputs.items()})
+        rows = rows.assign(series=rows[list(keys)].agg(" / ".join, axis=1)) if keys else rows
+        return rows.query(only) if only else rows
+
+    return read
 
 
 def _log_over_usual(values: pd.Series, steps: int) -> pd.Series:
@@ -29,6 +54,13 @@ def _prices(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _long(rows: pd.DataFrame, time: pd.Series | pd.Index, columns: list[str]) -> pd.DataFrame:
     return rows[columns].assign(time=time).melt("time", var_name="series", value_name="y")
+
+
+def _monthly_counts(dates: pd.Series, places: pd.Series) -> pd.DataFrame:
+    """Events by month and place, without the last month, which is incomplete."""
+    counts = pd.crosstab(pd.to_datetime(dates).dt.to_period("M").dt.to_timestamp(), places.rename(None))
+    counts = counts.asfreq("MS", fill_value=0).iloc[:-1]
+    return _long(counts, counts.index, list(counts.columns))
 
 
 def bike(path: Path) -> pd.DataFrame:
@@ -106,8 +138,8 @@ def rain(path: Path) -> pd.DataFrame:
 
 def apple(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path).rename(columns=str.lower)
-    weeks = rows.set_index(pd.to_datetime(rows.date.str[:10]).rename("time")).resample("W-FRI")
-    return _prices(weeks.agg({"close": "last", "high": "max", "low": "min", "volume": "mean"})["2000":].reset_index())
+    weekly = rows.set_index(pd.to_datetime(rows.date.str[:10]).rename("time")).resample("W-FRI")
+    return _prices(weekly.agg({"close": "last", "high": "max", "low": "min", "volume": "mean"})["2000":].reset_index())
 
 
 def trains(path: Path) -> pd.DataFrame:
@@ -166,16 +198,9 @@ def website(path: Path) -> pd.DataFrame:
     return rows.assign(time=pd.to_datetime(rows.date, format="%d/%m/%y"), y=rows.users)
 
 
-def gasoline(path: Path) -> pd.DataFrame:
-    rows = pd.read_csv(path)
-    return rows.assign(time=_weeks(rows.Week), y=rows.Barrels)
-
-
 def bird_strikes(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path)
-    months = pd.to_datetime(rows["Flight Date"]).dt.to_period("M").dt.to_timestamp()
-    counts = pd.crosstab(months, rows["Airport Name"].rename(None)).iloc[:-1]  # the last month is incomplete
-    return _long(counts, counts.index, list(counts.columns))
+    return _monthly_counts(rows["Flight Date"], rows["Airport Name"])
 
 
 def fuel(path: Path) -> pd.DataFrame:
@@ -184,21 +209,57 @@ def fuel(path: Path) -> pd.DataFrame:
     return rows.assign(time=pd.to_datetime(rows.Fecha), y=total, diesel=rows.Gasoleos)
 
 
-def prescriptions(path: Path) -> pd.DataFrame:
+def hourly_totals(path: Path) -> pd.DataFrame:
+    """A file of the Numenta Anomaly Benchmark, summed over each complete hour."""
+    hours = pd.read_csv(path, index_col="timestamp", parse_dates=True).value.rename_axis("time").resample("h")
+    return hours.sum()[hours.count() == hours.count().median()].reset_index(name="y")
+
+
+def pedestrians(path: Path) -> pd.DataFrame:
+    rows = pd.read_csv(path).drop_duplicates(["Sensor", "Date", "Time"])  # an hour repeats as summer time ends
+    time = pd.to_datetime(rows.Date) + pd.to_timedelta(rows.Time, unit="h")
+    return rows.assign(time=time, series=rows.Sensor, y=rows.Count)
+
+
+def europe(path: Path) -> pd.DataFrame:
+    rows, countries = pd.read_csv(path), ["spain", "portugal", "france", "italy", "germany"]
+    long = _long(rows, pd.to_datetime(rows.datetime), countries)
+    return long.assign(holiday=np.concatenate([rows[f"holiday_{country}"] for country in countries]))
+
+
+def wind_power(path: Path) -> pd.DataFrame:
+    rows = pd.read_csv(path).query("source == 'wind'")
+    return pd.DataFrame({"time": pd.to_datetime(rows.date_time).dt.tz_localize(None), "y": rows.series})
+
+
+def births(path: Path) -> pd.DataFrame:
+    rows = tidy("date", "births")(path)
+    return rows.assign(holiday=rows.time.isin(USFederalHolidayCalendar().holidays()))
+
+
+def swiss_air(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path)
-    return rows.assign(time=pd.to_datetime(rows.fecha), y=rows.x)
+    sites = rows.drop(columns=["rownames", "date"]).add_prefix("site_")
+    return _long(sites, pd.to_datetime(rows.date), list(sites.columns))
 
 
-def offences(path: Path) -> pd.DataFrame:
+def hotel(path: Path) -> pd.DataFrame:
+    days = pd.read_csv(path, parse_dates=["arrival_date"]).resample("D", on="arrival_date").avg_price_per_room
+    return days.agg(y="size", price="mean").rename_axis("time").reset_index()
+
+
+def dengue(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path)
-    return rows.assign(time=pd.to_datetime(rows.Month, format="%Y %b"), series=rows.Type, y=rows.Count)
+    time = weeks(rows.Year.astype(str) + " W" + rows.Week.astype(str))
+    return rows.assign(time=time, y=rows.Cases, temperature=rows.TEM, rain=rows.PP)
 
 
-def arrivals(path: Path) -> pd.DataFrame:
+def murders(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path)
-    return rows.assign(time=_quarters(rows.Quarter), series=rows.Origin, y=rows.Arrivals)
+    return _monthly_counts(rows.date, rows.borough)
 
 
-def cement(path: Path) -> pd.DataFrame:
+def homes(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path)
-    return rows.assign(time=_quarters(rows.Quarter), y=rows.Cement)
+    time = pd.to_datetime(rows[["year", "month"]].assign(day=1))
+    return rows.assign(time=time, series=rows.city, y=rows.sales, price=rows["median"] / 1000)

@@ -13,7 +13,8 @@ import reportgen
 from . import measures, mistakes, panels
 from .confirm import RULES, Evidence, confirm
 from .jobs import Job, sound_jobs
-from .manifest import TABLES, Table
+from .manifest import TABLES
+from .table import Table
 
 
 @dataclass

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .jobs import Job
 from .mistakes import mentions
+from .panels import Panel
 
 NUMBER = r"([−-]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?)"
 SIZES = {
@@ -49,14 +50,20 @@ def _inputs(job: Job) -> dict[str, np.ndarray]:
     return inputs | dict(zip(("size", "variation"), static.T[..., None], strict=False))
 
 
+def named_series(panel: Panel, text: str) -> int | None:
+    """The series with the longest name that the text mentions."""
+    named = [index for index, name in enumerate(panel.series) if panel.several and mentions(text, name)]
+    return max(named, key=lambda index: len(panel.series[index]), default=None)
+
+
 def select(job: Job, text: str) -> np.ndarray | None:
     """A (windows, horizon) mask of the series or slice that the text names, or None if it names none."""
     test = job.test
     panel, times = test.panel, test.panel.times
 
     def find() -> np.ndarray | None:
-        if panel.several and (named := [name for name in panel.series if mentions(text, name)]):
-            return (panel.series[test.series] == max(named, key=len))[:, None]
+        if (series := named_series(panel, text)) is not None:
+            return (test.series == series)[:, None]
         if found := re.search(r"forecasts (.*) for their series", text):
             by_series = pd.DataFrame(job.forecast).stack().groupby(test.series.repeat(panel.table.horizon))
             scores = by_series.transform(lambda own: (own - own.mean()) / own.std())
