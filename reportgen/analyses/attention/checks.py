@@ -30,7 +30,7 @@ def matters(attention: Attention, evidence: Evidence) -> Findings:
 
 
 @check(
-    "attention-faithful", method=2, picture="attention", carried=Threshold(0.02), faithful_ratio=Threshold(1.5, "ratio")
+    "attention-faithful", method=3, picture="attention", carried=Threshold(0.02), faithful_ratio=Threshold(1.5, "ratio")
 )
 def faithful(attention: Attention, evidence: Evidence) -> Findings:
     for name, studied in attention.by_name().items():

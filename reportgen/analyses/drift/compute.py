@@ -64,7 +64,8 @@ def _feature_drifts(audit: Audit, train: Backtest, in_training: Covariates) -> I
         if not season_seen and len(candidates) > 1 and follows_the_calendar(name, covariates, in_training):
             reference = "unseen-season"
         level = sample.blocks.mean(covariates.window_means(name)[sample.rows])
-        noise = float(np.ptp(level.bounds())) / 2 if varied and level.low is not None else 0.0
+        # A slow input's interval can be as wide as any change of units, but a sample of training strays less far.
+        noise = min(float(np.ptp(level.bounds())) / 2, scale) if varied and level.low is not None else 0.0
         then_mean, now_mean = (audit.config.units_of(name).real(float(values.mean())) for values in (then, now))
         found = FeatureDrift(
             name, owners[name], _distance(now, then) / scale, noise / scale, then_mean, now_mean, reference
