@@ -34,7 +34,7 @@ def main() -> None:
     tables = []
     for table in (half[name] for name in dict.fromkeys(options.tables or half)):
         if (options.folder / table.file).is_file():
-            tables.append(table)
+            tables.append(table.name)
         else:
             print(f"{table.name}: skipped, as {table.file} is missing. Get it from {table.source}")
     if not tables:

@@ -14,7 +14,6 @@ from . import measures, mistakes, panels
 from .confirm import RULES, Evidence, confirm
 from .jobs import Job, sound_jobs
 from .manifest import TABLES
-from .table import Table
 
 
 @dataclass
@@ -69,7 +68,9 @@ def _sound_record(job: Job, evidence: Evidence, audit: bool) -> Record:
     return record
 
 
-def run_table(table: Table, folder: Path, kinds: list[str], audit: bool) -> list[Record]:
+def run_table(name: str, folder: Path, kinds: list[str], audit: bool) -> list[Record]:
+    """It takes a name, as a table's reader cannot be sent to another process."""
+    table = next(own for own in TABLES if own.name == name)
     with threadpool_limits(1):
         jobs = sound_jobs(panels.load(table, folder))
         fitted = measures.fitted_forecasts(jobs[0].train, jobs[0].test)

@@ -3,6 +3,7 @@ from reportgen.analyses.drift import Drift, FeatureDrift
 from reportgen.analyses.spread import Spread
 
 TRIFLING = 0.2  # of the error: moving forecasts by that much adds about 2% to it
+OTHER_UNITS, TRIFLING_THEN = 5, 0.05  # deviations, from which a shift is more likely a mistake than a change
 
 
 @check("drift", method=4, drift=Threshold(0.5, "amount"))
@@ -27,4 +28,7 @@ def _harmless(drifted: FeatureDrift, evidence: Evidence) -> bool:
     if (response := drifted.response) is None:
         return False
     usual = evidence.config.thresholds["matters"] * evidence.need(Spread).within
-    return response.change <= (usual if response.mae is None else TRIFLING * response.mae)
+    mistaken = drifted.shift >= OTHER_UNITS and drifted.feature != evidence.scope.lag_feature
+    return response.change <= (
+        usual if response.mae is None else response.mae * (TRIFLING_THEN if mistaken else TRIFLING)
+    )
