@@ -146,3 +146,14 @@ def test_a_small_lean_is_no_bias_for_a_target_around_zero():
     x = noise()
     results = toy.audit(model(lambda _, future: 0.25 + future[..., 0]), cut(x + noise(seed=1), {"x": x}, 7, 1))
     assert (results.finding("unbiased").status, results.finding("unbiased").reason) == ("pass", "signed")
+
+
+@pytest.mark.parametrize(("days", "status"), [(200, "warn"), (6000, "fail")])
+def test_a_loss_just_over_the_limit_fails_only_if_it_is_clearly_no_trifle(days, status):
+    x, miss = noise(2, days)
+    data = cut(5 * x + miss, {"x": 5 * x}, 7, 1)
+    data["future"] = data["future"] + 0.55 * noise(days - 7, 1, 1, seed=3)
+    data["baseline_theirs"] = 5 * x[7:, None]
+    found = toy.audit(model(lambda _, future: future[..., 0]), data).finding("beats-baseline")
+    assert 0.1 < found.value < 0.25
+    assert found.status == status

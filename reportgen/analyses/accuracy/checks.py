@@ -6,9 +6,7 @@ from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, 
 
 FEWEST_FOR_FAR = 10  # windows, on which a far larger error counts
 FEWEST_CUTOFFS = 30  # from which the size of a difference is judged, though chance cannot be ruled out
-UNMISTAKABLE = (
-    2.5  # times a threshold, at which many series show a fault though their dates are too few for an interval
-)
+UNMISTAKABLE = 2.5  # times a threshold, at which a fault needs less proof
 MOSTLY_BIAS = 0.5  # of the error, for a target whose values cancel in a total
 
 
@@ -23,6 +21,8 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     margins = sorted(losses(accuracy, statistic), key=lambda own: -own.ratio)
     lost = [own for own in margins if own.clear and own.ratio > 1 + material]
     failed = [own for own in lost if own.ratio > 1 + large and own.baseline != "trees"]
+    # One that only just passes the limit must also be clearly more than a trifle.
+    failed = [own for own in failed if own.at_least > 1 + material or own.ratio > 1 + UNMISTAKABLE * large]
     naive = sorted(leads(accuracy, statistic), key=lambda own: own.ratio)
     led = [own for own in naive if own.ratio <= 1 - material or (own.clear and own.ratio < 1)]
 

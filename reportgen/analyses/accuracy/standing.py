@@ -17,6 +17,7 @@ class Margin(NamedTuple):
     measure: Measure
     ratio: float  # the model's error over the baseline's, on the same forecasts
     clear: bool  # that it is not 1
+    at_least: float  # the ratio at the lower end of its interval
 
 
 def losses(accuracy: Accuracy, statistic: Statistic | None) -> Iterator[Margin]:
@@ -25,7 +26,8 @@ def losses(accuracy: Accuracy, statistic: Statistic | None) -> Iterator[Margin]:
         margins = [_margin(baseline, measure) for measure in MEASURES[statistic]]
         least = min(margins, key=lambda own: own.ratio)
         agreeing = (own for own in margins if (own.ratio > 1) == (least.ratio > 1))
-        yield least._replace(clear=least.ratio >= FAR_WORSE or any(own.clear for own in agreeing))
+        clear = least.ratio >= FAR_WORSE or any(own.clear for own in agreeing)
+        yield least._replace(clear=clear, at_least=max(own.at_least for own in margins))
 
 
 def leads(accuracy: Accuracy, statistic: Statistic | None) -> list[Margin]:
@@ -39,5 +41,8 @@ def _margin(baseline: Baseline, measure: Measure) -> Margin:
     theirs, difference, power = baseline.mae.value, baseline.difference, 1.0
     if measure == "rmse" and baseline.mse is not None and baseline.mse_difference:
         theirs, difference, power = baseline.mse, baseline.mse_difference, 0.5
-    ratio = capped_ratio(max(theirs + difference.value, 0), theirs, both_zero=1) ** power
-    return Margin(baseline.name, measure, ratio, not difference.covers(0))
+    ratio, at_least = (
+        capped_ratio(max(theirs + more, 0), theirs, both_zero=1) ** power
+        for more in (difference.value, difference.bounds()[0])
+    )
+    return Margin(baseline.name, measure, ratio, not difference.covers(0), at_least)
