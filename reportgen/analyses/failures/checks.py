@@ -96,9 +96,11 @@ def _excused(found: Slice, evidence: Evidence) -> bool:
     if found.kind == "level" and found.mae < min(found.naive_mae, MATERIAL_EXCESS * overall):
         return True  # the other level, such as a closure, is easy to forecast
     usual_percent = found.mae < MATERIAL_EXCESS * (accuracy.wape or 0) * (found.size or 0)
-    if found.kind == "series" and usual_percent and found.mae * found.windows < MINOR * overall * evidence.scope.usable:
-        return True  # among many series, the naive forecast happens to be very good for some
-    # A small series is noisier for any method.
+    if found.kind == "series":
+        # A small series is noisier for any method, and among many, the naive forecast is very good for some.
+        minor = found.mae * found.windows < MINOR * overall * evidence.scope.usable
+        return (usual_percent and minor) or found.mae < min(overall, LITTLE_GAIN * found.naive_mae)
+    # Such a slice is mostly a choice of series, which differ anyway, and are tested one by one.
     between = [name for own in importance.drivers() if own.between for name in own.features] if importance else []
     mostly_whole_series = evidence.scope.series > 1 and found.by in (evidence.scope.lag_feature, *between)
-    return (found.kind == "series" or mostly_whole_series) and found.mae < min(overall, LITTLE_GAIN * found.naive_mae)
+    return mostly_whole_series and (usual_percent or found.mae < found.naive_mae)
