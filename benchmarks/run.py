@@ -5,7 +5,7 @@
     python benchmarks/run.py sizes      a large model, and long lookbacks
     python benchmarks/run.py shapley    against SHAP, which must be installed
 
-The first run installs Xplique, which needs an older TensorFlow, into an environment of its own.
+The first run installs Xplique, which needs Python 3.13 and an older TensorFlow, into an environment of its own.
 """
 
 import json
@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +58,7 @@ def ratio(work: str, ours: float, theirs: float, unit: str, most: float) -> None
 def xplique_python() -> Path:
     python = XPLIQUE / "bin" / "python"
     if not (XPLIQUE / "ready").exists():
-        venv.create(XPLIQUE, with_pip=True)
+        subprocess.run(["python3.13", "-m", "venv", XPLIQUE], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", "xplique==2.0.2", "base-attentive"], check=True)
         (XPLIQUE / "ready").touch()
     return python

@@ -79,6 +79,7 @@ def test_the_record_names_no_folder_host_or_user(case):
     assert not {f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'} & set(re.findall(r'"[^"]*"', json.dumps(stored)))
 
 
+@pytest.mark.slow
 def test_help_and_render_do_not_import_tensorflow(case, tmp_path):
     assert not imported("--help") & {"tensorflow", "keras", "numpy", "matplotlib"}
     assert not imported("render", case[0] / "a.zip", "-o", tmp_path / "a.html") & {"tensorflow", "keras"}
@@ -151,6 +152,7 @@ def test_an_interrupted_run_leaves_nothing(folder):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.slow
 def test_closed_streams_change_neither_the_files_nor_the_status(case, folder, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)  # buffered output is what Python flushes as it exits
     command = [sys.executable, "-m", "reportgen", "render", case[0] / "a.zip", "-o", "r.json"]
@@ -179,6 +181,7 @@ def forecast(static, dynamic, future):
 """
 
 
+@pytest.mark.slow
 def test_a_model_with_process_pools_ends_quietly_under_a_pipe(case, folder):
     Path("pooled.py").write_text(POOLED_MODEL)
     command = [sys.executable, "-m", "reportgen", "build", "pooled:forecast", case[0] / "test.npz", "-o", "r.json"]

@@ -7,10 +7,10 @@ import json
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 
@@ -59,6 +59,7 @@ def test_windows_are_cut(case):
     assert np.load(case / "test.npz")["dynamic"].shape == (113, 6, 1)
 
 
+@pytest.mark.slow
 def test_a_function_is_audited_rendered_verified_and_compared(case):
     try:
         load_weasyprint()
@@ -80,7 +81,9 @@ def test_a_torch_module_is_audited(case):
 
 def write_empty_model(path: Path):
     """The file passes as a Keras model until it is loaded."""
-    h5py.File(weights := path.with_name("model.weights.h5"), "w").close()
+    (weights := path.with_name("model.weights.h5")).touch()
+    if find_spec("h5py"):
+        import_module("h5py").File(weights, "w").close()
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("config.json", json.dumps({"module": "keras", "class_name": "Sequential", "config": {}}))
         archive.writestr("metadata.json", json.dumps({"keras_version": "3.12.0"}))
@@ -94,5 +97,6 @@ def test_what_needs_tensorflow_says_so(case, line):
     assert "Traceback" not in said
     error = said.splitlines()[-1]
     assert error.startswith("Error: ")
-    assert "not installed here: tensorflow. Run: pip install 'tensorflow>=" in error
+    remedy = "need Python 3.14" if sys.version_info >= (3, 15) else "here: tensorflow. Run: pip install 'tensorflow>="
+    assert remedy in error
     assert len(error) < 400

@@ -7,9 +7,8 @@ import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 
 from reportgen.data import limits
@@ -17,6 +16,13 @@ from reportgen.data.npz import ZIP_ERRORS
 from reportgen.errors import InputError
 from reportgen.records import Array, record
 
+if TYPE_CHECKING:
+    import h5py
+
+USE_OLDER_PYTHON = (
+    "Keras models, and training one, need Python 3.14, as TensorFlow and h5py have no wheel for this one. "
+    "A function or a torch module can be audited without that."
+)
 CONFIG, WEIGHTS = "config.json", "model.weights.h5"
 PASS_LIVE = (
     "Load the model in your own code, and pass it to reportgen.audit(model, data) or name it as package.module:name."
@@ -44,6 +50,10 @@ def read_model_file(path: Path) -> ModelFile:
     if path.exists() and path.suffix.lower() != ".keras":
         raise InputError(f"{path} is not a .keras file. Save the whole model with model.save('model.keras').")
     limits.check_file(path, limits.MODEL_BYTES, PASS_LIVE)
+    try:
+        import h5py
+    except ImportError:
+        raise InputError(USE_OLDER_PYTHON) from None
     problem, remedy = f"{path} is damaged, or not a Keras 3 model", "Copy it again, or save it with model.save."
     with limits.refusing(problem, remedy, *ZIP_ERRORS, *CONTENT_ERRORS), zipfile.ZipFile(path) as archive:
         limits.check_unpacked(archive, limits.MODEL_BYTES, PASS_LIVE)
@@ -70,6 +80,8 @@ def _backend(config: dict[str, Any], store: h5py.File, path: Path) -> str | None
 
 
 def _weights(store: h5py.File, path: Path) -> list[Array]:
+    import h5py
+
     datasets = []
 
     def collect(name: str, item: h5py.HLObject) -> None:

@@ -24,6 +24,7 @@ assert run("fit sales.csv --target sales --time date --horizon 2 --lookback 7 --
 
 
 @pytest.mark.parametrize("hidden", [("tensorflow",), KERAS_STACK])
+@pytest.mark.slow
 def test_a_function_is_audited_and_keras_commands_say_what_to_install(folder, hidden):
     np.savez("test.npz", dynamic=PAST)
     sales = np.random.default_rng(0).random(200)

@@ -115,6 +115,7 @@ def test_reusing_encodings_equals_running_the_edited_input(model, adapter, strea
     np.testing.assert_allclose(changes(adapter, Edit({stream: [1]}, negate))[0], expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_an_audit_traces_once_leaves_everything_as_it_was_and_ignores_batch_size(model, monkeypatch):
     import matplotlib as mpl
 

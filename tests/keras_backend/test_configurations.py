@@ -123,6 +123,7 @@ REPLACEMENTS = {  # the builder, the place it takes, cross-attention's lags, and
 
 
 @pytest.mark.parametrize(("build", "place", "lags", "said"), REPLACEMENTS.values(), ids=REPLACEMENTS)
+@pytest.mark.slow
 def test_replaced_components_are_described_as_built(build, place, lags, said):
     from base_attentive.registry import DEFAULT_COMPONENT_REGISTRY
 
@@ -137,6 +138,7 @@ def test_replaced_components_are_described_as_built(build, place, lags, said):
     assert ("with an LSTM" in text) == (place != "hybrid_encoder")
 
 
+@pytest.mark.slow
 def test_the_v2_class_from_a_file(tmp_path):
     model = BaseAttentiveV2(2, 2, 2, forecast_horizon=3, embed_dim=4, hidden_units=4, attention_heads=2)
     model(list(DATA.values()))
@@ -146,6 +148,7 @@ def test_the_v2_class_from_a_file(tmp_path):
     assert (core.encoder, core.selection) == ("transformer", False)
 
 
+@pytest.mark.slow
 def test_an_ensemble_names_layers_by_member(tmp_path):
     inputs, members = tiny.inputs(DATA), [tiny.model(DATA, name=name, use_vsn=name == "a") for name in "ab"]
     model = keras.Model(inputs, keras.layers.Average()([member(inputs) for member in members]))
@@ -165,6 +168,7 @@ class Wrapper(keras.Model):
         return self.core([2 * static + 1, past[..., ::-1], future])
 
 
+@pytest.mark.slow
 def test_a_wrapper_keeps_only_the_labels_that_still_hold():
     model = Wrapper(tiny.model(DATA))
     results, text = check_audit(model, DATA, model(DATA["future"], DATA["static"], DATA["dynamic"]).numpy())

@@ -214,6 +214,7 @@ def test_a_model_named_in_the_users_code(saved, tmp_path, monkeypatch):
         ("from base_attentive import BaseAttentive", {"KERAS_BACKEND": "tensorflow"}, "imported before Keras"),
     ],
 )
+@pytest.mark.slow
 def test_what_the_user_imported_first(saved, tmp_path, imports, variables, said):
     np.savez(tmp_path / "data.npz", **DATA)
     script = f"""{imports}

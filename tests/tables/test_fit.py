@@ -57,6 +57,7 @@ def untrained(shops, sound, monkeypatch):
     return asked
 
 
+@pytest.mark.slow
 def test_fit_learns_in_real_units_and_build_gives_the_same_audit(shops, monkeypatch, capsys):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
     assert run(shlex.split(f"{FIT} --steps 150 --set num_heads=1 --set attention_stack=cross -o run/fit.zip")) == 0

@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.util import find_spec
 
-from reportgen.data.model_file import INSTALL_TORCH, ModelFile
+from reportgen.data.model_file import INSTALL_TORCH, USE_OLDER_PYTHON, ModelFile
 from reportgen.errors import InputError
 
 REQUIREMENTS = {"tensorflow": "tensorflow>=2.22", "keras": "keras>=3.12", "base_attentive": "base-attentive>=2.2"}
@@ -36,6 +36,8 @@ def missing_libraries() -> str | None:
     missing = {name: requirement for name, requirement in needed.items() if not _is_installed(name)}
     if not missing:
         return None
+    if sys.version_info >= (3, 15):
+        return USE_OLDER_PYTHON
     return (
         f"Keras models, and training one, need what is not installed here: {', '.join(missing)}. Run: pip install "
         f"{' '.join(map(repr, missing.values()))}. A function or a torch module can be audited without that."
