@@ -151,6 +151,7 @@ def test_a_failure_to_read_attention_costs_nothing_else(model, monkeypatch):
         assert opened.gradient(DATA, np.zeros(10, int))[1]["dynamic"].any()
 
 
+@pytest.mark.slow
 def test_selection_is_found_under_any_name_or_is_said_to_be_unread(model, monkeypatch):
     processor, selection = model.static_processor, model.static_processor._vsn
     monkeypatch.delitem(vars(processor), "_vsn")

@@ -69,6 +69,7 @@ def test_a_file_that_was_loaded_and_saved_again(saved, tmp_path):
 
 
 @pytest.mark.parametrize("declared", [0, 2])
+@pytest.mark.slow
 def test_a_model_first_called_without_its_future(tmp_path, declared):
     model = tiny.unbuilt(tiny.data(future=declared))
     try:

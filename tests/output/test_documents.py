@@ -16,7 +16,7 @@ from reportgen.output import mail
 from tests import extreme
 from tests.needs import pango, program
 
-pytestmark = pytest.mark.xdist_group("layout")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("layout")]
 LOST_LINKS = """[...document.querySelectorAll('a')].map(a => a.getAttribute('href'))
     .filter(href => document.querySelectorAll(`[id="${href.slice(1)}"]`).length !== 1)"""
 OUT_OF_SIGHT = """[...document.querySelectorAll('.table th, .table td, p, li, h1, h2, h3')]
@@ -96,7 +96,6 @@ def test_users_text_stays_text(written):
     assert "[U+F0000]" in "".join(page.extract_text() for page in pdf.pages)
 
 
-@pytest.mark.slow
 def test_pdfs_are_valid_pdf_a_3a(written):
     command = [program("verapdf"), "--format", "text", *(written / f"{name}.pdf" for name in NAMES)]
     said = subprocess.run(command, capture_output=True, text=True).stdout
@@ -140,7 +139,6 @@ def browser():
 
 @pytest.mark.parametrize("width", [390, 1440])
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.slow
 def test_in_a_browser(written, browser, name, width):
     from axe_playwright_python.sync_playwright import Axe
 

@@ -96,6 +96,7 @@ def test_shortened_names_stay_distinct(wide):
 
 
 @pytest.mark.parametrize("fixture", ["sound", "wide"])
+@pytest.mark.slow
 def test_no_label_is_tiny_clipped_or_overlapping(request, fixture, monkeypatch):
     results, texts, problems, draw = request.getfixturevalue(fixture), [], [], Text.draw
 

@@ -65,6 +65,7 @@ def test_every_problem_is_worded_and_comes_with_advice(check, status, defect):
         ({"config": {"include_windows": False}}, "no single window’s values are drawn"),
     ],
 )
+@pytest.mark.slow
 def test_thin_evidence_is_called_that_and_still_renders(options, said, folder):
     results = toy.audit(**options)
     assert said in words(results)
