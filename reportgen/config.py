@@ -111,7 +111,7 @@ class Config:
     def scaled_by_window(self, feature: str) -> bool:
         return self.target.by_window and feature == self.target.past and feature not in self.features
 
-    def is_known_ahead(self, name: str) -> bool | None:
+    def declared_known(self, name: str) -> bool | None:
         """What is declared of the input, or else of its variable or its group."""
         groups = (group for group, members in self.groups.items() if name in members)
         owners = [name, name.removesuffix(" (future)"), *groups]

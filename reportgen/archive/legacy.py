@@ -6,7 +6,6 @@ Each step raises that JSON by one format, and loses nothing. The last gives an e
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.analyses.accuracy import Accuracy
 from reportgen.analyses.attention import Attention
 from reportgen.results import Results
 from reportgen.verdict.judge import concluded
@@ -56,8 +55,6 @@ def redefined(results: Results, again: Results) -> set[str]:
         changed |= ACROSS_SERIES
     if again.scope.reordered or again.scope.hidden_overlap:  # another order gives another sample
         changed |= {*ACROSS_SERIES, "selection weight", "saliency", "entropy", "baseline error"}
-    if (accuracy := results.get(Accuracy)) and (accuracy.cross_fitted or again.scope.gap):
-        changed.add("baseline error")
     old, new = ((own.get(Attention) or Attention((), None)).by_name().keys() for own in (results, again))
     return changed if old == new else changed | {"attention-matters"}  # more layers can now be read
 

@@ -46,13 +46,13 @@ def find_circle(covariates: Covariates, members: tuple[str, ...]) -> Circle | No
     names = (members[0], members[1]) if has_word(members[0], ["cos"]) else (members[1], members[0])
     rows = evenly(len(covariates.windows), 512)
     values = np.array([covariates.values(name)[rows].ravel() for name in names], "f8")
-    distinct = len(np.unique(np.dot([1, 1j], values.round(4))))
     if min(len(np.unique(own)) for own in values.round(4)) < 3:  # a flag and any number lie on a very long ellipse
         return None
     # Whatever scaled the two, they lie on an ellipse: a x² + b y² + c x + d y = 1, about their means.
     means = values.mean(axis=1)
     x, y = values - means[:, None]
     fitted, _, rank, _ = np.linalg.lstsq(np.column_stack([x * x, y * y, x, y]), np.ones(len(x)), rcond=1e-6)
+    distinct = len(np.unique(np.dot([1, 1j], values.round(4))))
     circles = [Circle(names, np.zeros(2), np.ones(2))]
     if rank == 4 and fitted[:2].min() > 0 and distinct > 4:
         centres = -fitted[2:] / (2 * fitted[:2])

@@ -65,7 +65,7 @@ def audit(
         - "dynamic_names", "future_names", "static_names": a name for each feature
 
         A window with NaN among its inputs is kept if the model forecasts it.
-        For a verdict, give 30 windows or more, over a period of about eight times the lookback plus the horizon.
+        For a verdict, give 30 windows or more, over a period of at least three times the horizon.
     train
         The training windows, in the same form. With them, overlap, overfitting and drift are checked.
     history

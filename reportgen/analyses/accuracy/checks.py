@@ -51,7 +51,7 @@ def _about(margin: Margin, outcome: Callable[..., Finding], threshold: float, re
 @check("unbiased", total_bias=Threshold(0.1))
 def unbiased(accuracy: Accuracy, evidence: Evidence) -> Findings:
     bias, most = accuracy.relative_bias, evidence.config.thresholds["total_bias"]
-    if evidence.statistic == "median" or not evidence.scope.judges_median:
+    if evidence.statistic == "median":  # as any labelled quantile counts
         yield skip("not-mean")
     elif bias is None:
         yield skip("constant-target")

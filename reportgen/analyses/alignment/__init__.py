@@ -4,7 +4,6 @@ from typing import Literal
 
 from reportgen.analyses.analysis import ACTUALS, Analysis
 from reportgen.records import record
-from reportgen.stats.estimate import Estimate
 
 Kind = Literal["late", "early", "logged", "exponentiated", "scale", "series-scale"]
 
@@ -14,7 +13,7 @@ class Correction:
     """One way of mending the forecasts, named for the mistake that it undoes."""
 
     kind: Kind
-    error_left: Estimate  # over the error before
+    error_left: float  # over the error before
     steps: int = 0  # of a shift
     factor: float = 1.0  # this and the next: actual = offset + factor * forecast
     offset: float = 0.0

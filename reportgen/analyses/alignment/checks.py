@@ -13,9 +13,9 @@ SIMPLEST_FIRST = ("logged", "exponentiated", "late", "early", "scale", "series-s
 @check("forecasts-aligned", misaligned=Threshold(0.5))
 def forecasts_aligned(alignment: Alignment, evidence: Evidence) -> Findings:
     least, tried = evidence.config.thresholds["misaligned"], alignment.corrections
-    best = min((own.error_left.value for own in tried), default=1)
-    mending = [own for own in tried if own.error_left.value <= min(least, AS_GOOD * best)]
-    helping = [own for own in tried if own.error_left.value <= WARNED[own.kind] and _telling(own)]
+    best = min((own.error_left for own in tried), default=1)
+    mending = [own for own in tried if own.error_left <= min(least, AS_GOOD * best)]
+    helping = [own for own in tried if own.error_left <= WARNED[own.kind] and _telling(own)]
     if not evidence.scope.judges_median:
         yield skip("not-median")
     elif evidence.scope.usable < FEWEST_FOR_FAR:
@@ -23,7 +23,7 @@ def forecasts_aligned(alignment: Alignment, evidence: Evidence) -> Findings:
     elif mending or (helping and evidence.scope.enough):
         own = min(mending or helping, key=lambda own: SIMPLEST_FIRST.index(own.kind))
         alarm, limit = (fail, least) if mending else (warn, WARNED[own.kind])
-        yield alarm(own.error_left.value, limit, reason=own.kind, steps=own.steps, factor=own.factor, offset=own.offset)
+        yield alarm(own.error_left, limit, reason=own.kind, steps=own.steps, factor=own.factor, offset=own.offset)
     else:
         yield passed(min(best, 1), least, reason=None if evidence.scope.horizon > 1 else "one-step")
 

@@ -13,7 +13,6 @@ from reportgen.analyses.accuracy import NAIVE, Accuracy
 from reportgen.analyses.alignment import Alignment, Correction, Kind
 from reportgen.analyses.audit import Audit
 from reportgen.records import Array
-from reportgen.stats.jackknife import Blocks
 from reportgen.stats.sampling import evenly
 from reportgen.stats.summaries import gap_mean, group_means
 
@@ -38,25 +37,23 @@ def compute(audit: Audit) -> Alignment:
         np.where(np.isnan(backtest.errors[rows]), np.nan, values[rows])
         for values in (backtest.forecast.point, backtest.actual)
     )
-    trial = _Trial(forecast, actual, Blocks(backtest.error_block_of[rows]))
+    trial = _Trial(forecast, actual)
     if not trial.error:
         return Alignment(())
     naive = min((own.mae.value for own in accuracy.baselines if own.name in NAIVE), default=np.inf)
     # Fitting a line mends any bad forecast into a constant, so what it leaves must be a fair forecast.
     fair = [
-        own
-        for own in trial.rescaled(backtest.series.codes[rows])
-        if own.error_left.value * trial.error <= NEAR_NAIVE * naive
+        own for own in trial.rescaled(backtest.series.codes[rows]) if own.error_left * trial.error <= NEAR_NAIVE * naive
     ]
     best: dict[Kind, Correction] = {}
-    for own in sorted([*trial.shifted(), *trial.transformed(), *fair], key=lambda own: own.error_left.value):
+    for own in sorted([*trial.shifted(), *trial.transformed(), *fair], key=lambda own: own.error_left):
         best.setdefault(own.kind, own)
     return Alignment(tuple(best.values()))
 
 
 class _Trial:
-    def __init__(self, forecast: Array, actual: Array, blocks: Blocks) -> None:
-        self._forecast, self._actual, self._blocks = forecast, actual, blocks
+    def __init__(self, forecast: Array, actual: Array) -> None:
+        self._forecast, self._actual = forecast, actual
         self._errors = np.abs(forecast - actual)
         self.error = float(np.nan_to_num(gap_mean(self._errors)))
 
@@ -66,7 +63,7 @@ class _Trial:
         before = np.where(np.isnan(after), np.nan, self._errors)
         helps_most = np.sum(after < before) >= np.sum(after > before)  # and not just a few wild values
         if np.nansum(before) and np.nanmax(after) < 1e100 and helps_most:
-            yield Correction(kind, self._blocks.ratio(after, before))
+            yield Correction(kind, float(np.nansum(after) / np.nansum(before)))
 
     def shifted(self) -> Iterator[Correction]:
         horizon = self._forecast.shape[1]
@@ -107,8 +104,7 @@ class _Trial:
                 replace(own, factor=factor, offset=offset)
                 for mended, offset, factor in lines
                 for own in self._scored(kind, mended)
-                if own.error_left.value <= NEARLY_ALL
-                or (kind == "scale" and not 1 / OTHER_SCALE < factor < OTHER_SCALE)
+                if own.error_left <= NEARLY_ALL or (kind == "scale" and not 1 / OTHER_SCALE < factor < OTHER_SCALE)
             ]
             # A plain factor is easier to trace than a line, and is given unless the line is much better.
-            yield from [own for own in found if own.error_left.value <= 1.25 * found[-1].error_left.value][:1]
+            yield from [own for own in found if own.error_left <= 1.25 * found[-1].error_left][:1]

@@ -1,14 +1,15 @@
 """Where a range that is right on average is too narrow."""
 
+from itertools import chain
+
 import numpy as np
 from scipy import special
 
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.calibration import SliceCoverage
-from reportgen.analyses.failures.slices import FEWEST_BLOCKS
 from reportgen.analyses.failures.slicings import every_slicing, last_parts
 from reportgen.records import Array
-from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
+from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, MIN_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
 
 FEWEST_TARGETS = 12
 
@@ -17,7 +18,7 @@ def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | 
     """`inside` is (windows, horizon)."""
     backtest, found = audit.backtest, []
     blocks = renumbered(backtest.error_block_of, MAX_SLICE_BLOCKS)
-    for slicing in (*every_slicing(audit), *last_parts(backtest)):
+    for slicing in chain(every_slicing(audit), last_parts(backtest)):
         values = inside[:, : 1 if slicing.first_step_only else None]
         shape = len(slicing.values), int(blocks.max()) + 1
         cells = np.broadcast_to(slicing.codes * shape[1] + blocks[:, None], values.shape)[~np.isnan(values)]
@@ -30,7 +31,7 @@ def worst_slice(audit: Audit, inside: Array, nominal: float) -> SliceCoverage | 
         # Blocks that happen to agree would make any gap look certain, so the targets' own number must show it too.
         targets = counts.sum(axis=1) / min(backtest.timeline.sharing, values.shape[1])
         p_values = np.maximum(p_values, special.ndtr((coverage - nominal) * np.sqrt(targets / nominal / (1 - nominal))))
-        for n in np.flatnonzero((filled >= FEWEST_BLOCKS) & (targets >= FEWEST_TARGETS)).tolist():
+        for n in np.flatnonzero((filled >= MIN_BLOCKS) & (targets >= FEWEST_TARGETS)).tolist():
             if (value := slicing.values[n]) is not None:
                 found.append((slicing.kind, slicing.by, value, float(coverage[n]), float(p_values[n])))
     slices = [SliceCoverage(*own[:-1], min(own[-1] * len(found), 1)) for own in found]

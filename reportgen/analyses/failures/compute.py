@@ -79,9 +79,9 @@ def _series_break(audit: Audit) -> SeriesBreak | None:
     judged = np.isfinite(scaled) & (np.bincount(codes) >= audit.config.fewest_windows)
     if judged.sum() < FEWEST_SERIES or not (usual := np.median(scaled[judged])):
         return None
-    worst = int(np.where(judged & (totals >= NOTICEABLE * totals.sum()), scaled, -1).argmax())
-    if not judged[worst] or totals[worst] < NOTICEABLE * totals.sum():
+    if not (noticeable := judged & (totals >= NOTICEABLE * totals.sum())).any():
         return None
+    worst = int(np.where(noticeable, scaled, -1).argmax())
     return SeriesBreak(
         names[worst], capped_ratio(float(scaled[worst]), float(usual), 1), float(totals[worst] / totals.sum())
     )

@@ -15,9 +15,8 @@ from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array, record
 from reportgen.stats.estimate import LARGEST_RATIO
-from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
+from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, MIN_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
 
-FEWEST_BLOCKS = 2.5  # in a slice, and outside it
 FEWEST_PEERS = 8  # series, from which they are tested against each other
 MAD_EFFICIENCY = 0.37  # a median absolute deviation is as certain as the deviation of that share of the values
 ONE_SIDED = 2 / 3  # of a slice's errors: a skewed target gives a good median forecast a mean bias, but not that
@@ -92,7 +91,7 @@ class Slicer:
             excess_bias, p_bias = _excess_bias(own, rest, blocks, in_one_run=slicing.kind == "month")
         present = scored.any(axis=1, keepdims=True) if whole_windows else scored
         windows = _windows_with(np.where(present, slicing.codes, -1), len(slicing.values))
-        p_worse, p_bias = np.where(blocks >= FEWEST_BLOCKS, [np.maximum(p_error, p_relative), p_bias], np.nan)
+        p_worse, p_bias = np.where(blocks >= MIN_BLOCKS, [np.maximum(p_error, p_relative), p_bias], np.nan)
         if (
             slicing.kind == "series"
             and (peers := (counts >= SEVERAL) & (windows >= self._fewest)).sum() >= FEWEST_PEERS

@@ -14,10 +14,10 @@ def known_in_time(foresight: Foresight, evidence: Evidence) -> Findings:
     def excuse(own: Foretelling) -> str | None:
         if own.old_target:
             return "old-target"
-        return "vouched" if config.is_known_ahead(own.feature) else "unused" if own.feature in unused else None
+        return "vouched" if config.declared_known(own.feature) else "unused" if own.feature in unused else None
 
     ahead = [own.name for own in evidence.scope.features if own.stream == "future" and own.name not in unused]
-    denied = [name for name in ahead if config.is_known_ahead(name) is False]
+    denied = [name for name in ahead if config.declared_known(name) is False]
     strong = [own for own in foresight.inputs if own.correlation >= most and own.feature not in denied]
     yield from (warn(1, 0, name, "denied") for name in denied)
     for own in strong:

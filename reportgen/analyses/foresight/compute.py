@@ -4,6 +4,7 @@ the target, on windows that were not used to fit it. That is done for the first,
 
 import numpy as np
 
+from reportgen.analyses.accuracy.baselines import labelled_training
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.foresight import Foresight, Foretelling
 from reportgen.analyses.foresight.controls import calendar, calendar_inputs, own_past, repeats_old_target
@@ -28,8 +29,8 @@ def compute(audit: Audit) -> Foresight:
     untested = (*flags, covariates.lag_feature, *covariates.between, *covariates.windows.names["static"])
     names = [name for name in covariates.columns if name not in untested]
     # A leak is built into the inputs, so training shows it too, and a short test need not.
-    train = backtest.training
-    larger = train if train and train.actual is not None and len(train) > len(backtest) < MOST_WINDOWS else backtest
+    train = labelled_training(backtest)
+    larger = train if train and len(backtest) < min(len(train), MOST_WINDOWS) else backtest
     if len(larger) < FEWEST_WINDOWS:
         return Foresight((), tested=False)
     rows = larger.in_time[evenly(len(larger), MOST_WINDOWS)]
@@ -62,7 +63,7 @@ def _explained(split: Backtest, rows: Array, step: int, names: list[str], flags:
 
     left, blocks, explained = freed(target), Blocks(split.block_of[rows]), {}
     for name in names:
-        values = covariates.at_each_step(name) if covariates.is_known_ahead(name) else covariates.values(name)
+        values = covariates.own_steps(name)
         first = max(step - CELLS // 2, 0) if covariates.is_known_ahead(name) else max(values.shape[1] - CELLS, 0)
         cells = values[rows, first : first + CELLS].astype("f8")
         cells = freed(np.nan_to_num(cells - gap_mean(cells, axis=0)))

@@ -9,6 +9,7 @@ from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
+from reportgen.stats.summaries import gap_mean
 
 MOST_WINDOWS = 20_000
 FEWEST_PERIODS, FEWEST_DATES = 8, 8
@@ -73,8 +74,8 @@ def _other_series(backtest: Backtest, covariates: Covariates, names: list[str]) 
 
 
 def _centred(values: Array, present: Array) -> Array:
-    values = np.where(present, values, 0)
-    return np.where(present, values - values.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1), 0)
+    values = np.where(present, values, np.nan)
+    return np.nan_to_num(values - gap_mean(values, axis=1)[:, None])
 
 
 def _on_a_line(name: str, kind: SuspectKind, x: Array, y: Array) -> Iterator[Suspect]:

@@ -103,5 +103,5 @@ def _observed(dependence: PartialDependence, results: Results) -> list[str]:
         and kinds.get(driver.name, "number") in ("number", "category")
         and not (dependence.flags.keys() & (driver.members if driver.variable else {driver.name}))
         and not has_word(driver.name, CALENDAR_WORDS)
-        and not all(map(results.config.is_known_ahead, driver.features))
+        and not all(map(results.config.declared_known, driver.features))
     ]
