@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.records import Array, Tier, record
+from reportgen.records import Array, Stream, Tier, record
 
 Statistic = Literal["mean", "median"]
 
@@ -84,11 +84,16 @@ class Config:
     lookback: int | None = None
     quantiles: tuple[float, ...] | None = None
     include_windows: bool = True
+    parts: tuple[str, ...] = ()  # the key of each array, where the data is a tuple
+    arguments: dict[str, Stream] = field(default_factory=dict)  # the stream that each of the model's takes
+    output: str | None = None  # the name of the forecast, among several tensors that the model returns
     target: Target = field(default_factory=Target)
+    outputs: dict[str, Units] = field(default_factory=dict)  # by index: those besides the explained one
     names: Names = field(default_factory=Names)
     features: dict[str, Units] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # what the report calls an input; features.NAME.label
     known_ahead: dict[str, bool] = field(default_factory=dict)  # from features.NAME.known_ahead
+    categories: dict[str, dict[str, str]] = field(default_factory=dict)  # features.NAME.categories: value to name
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
     expect: dict[str, Tier] = field(default_factory=dict)
     direction: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # of the forecast, as the input rises
@@ -110,6 +115,13 @@ class Config:
 
     def scaled_by_window(self, feature: str) -> bool:
         return self.target.by_window and feature == self.target.past and feature not in self.features
+
+    def category(self, feature: str, value: float) -> str | None:
+        """The declared name of one of a code's values, given as the model takes it."""
+        real = self.units_of(feature).real(float(value))
+        names = self.categories[feature]
+        nearly = (name for code, name in names.items() if abs(float(code) - real) <= 1e-3)
+        return names.get(f"{round(real, 3) + 0:.15g}") or next(nearly, None)
 
     def declared_known(self, name: str) -> bool | None:
         """What is declared of the input, or else of its variable or its group."""

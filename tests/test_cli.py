@@ -238,3 +238,26 @@ print(*sorted(drawn), len(set(drawn.values())))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"a b c {processes}\n", "")
+
+
+@pytest.mark.slow
+def test_the_same_weights_under_another_activation_do_not_verify(case, folder, capsys):
+    from reportgen.models.keras.runtime import keras
+
+    model = keras.saving.load_model(case[0] / "model.keras")
+    model.name = "renamed"
+    model.save("renamed.keras")
+    model.layers[-1].activation = keras.activations.relu
+    model.save("rectified.keras")
+    statuses = [run(["verify", str(case[0] / "a.zip"), "--model", f"{n}.keras"]) for n in ("renamed", "rectified")]
+    assert statuses == [0, 1]
+    assert "has the audited weights, but forecasts otherwise" in capsys.readouterr().out
+
+
+def test_a_dataset_that_drops_its_last_windows_is_refused():
+    from reportgen.models.keras.runtime import tf
+
+    windows = tf.data.Dataset.from_tensor_slices(np.random.default_rng(0).normal(size=(40, 6)))
+    assert reportgen.audit(lambda x: x[:, -1], windows.batch(20, drop_remainder=True)).scope.usable == 40
+    with pytest.raises(reportgen.InputError, match="drop_remainder=False"):
+        reportgen.audit(lambda x: x[:, -1], windows.batch(16, drop_remainder=True).prefetch(1))

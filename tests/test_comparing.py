@@ -125,6 +125,34 @@ def test_the_gate_trips_on_worse_alone(folder):
     assert run(["compare", "good.zip", "good.zip", *gated, "--fail-on", "warn"]) == 2
 
 
+def test_the_gate_trips_on_a_comparison_that_cannot_tell(folder, capsys):
+    reportgen.write(off_by(0), "march.zip")
+    reportgen.write(off_by(0, toy.windows(seed=2)), "april.zip")
+    assert run(["compare", "march.zip", "april.zip", "-o", "c.json", "--fail-on", "worse"]) == 1
+    assert "verdict: unknown. It passes only what could be judged" in capsys.readouterr().out
+
+
+def test_one_wild_actual_value_hides_no_change():
+    data = toy.windows()
+    data["target"][100, 2] = 1e9
+    assert reportgen.compare(off_by(0, data), off_by(0.3, data)).verdict == "worse"
+
+
+def test_a_mended_failure_excuses_a_higher_error_only_if_the_earlier_test_was_unfair():
+    def failing(check):
+        results = off_by(0)
+        return replace(results, findings=(Finding(check, None, "fail", 1, 0.02), *results.findings))
+
+    after = replace(off_by(50), findings=(Finding("held-out", None, "pass", 0, 0.02), *off_by(0).findings))
+    verdicts = [reportgen.compare(failing(check), after).verdict for check in ("weights-trained", "held-out")]
+    assert verdicts == ["worse", "mixed"]
+
+
+def test_a_step_is_the_same_however_it_is_spelt():
+    audits = [toy.audit(config={"step": step}) for step in ("1h", "60min", "2h")]
+    assert [reportgen.compare(audits[0], other).verdict for other in audits[1:]] == ["same", "unknown"]
+
+
 def test_rounding_is_no_change_where_windows_are_too_few_for_intervals():
     results = toy.audit(data=toy.windows(12))
     accuracy = results.analyses["accuracy"]

@@ -44,3 +44,30 @@ def test_a_large_map_is_stored_as_means_of_neighbouring_rows(rows, keys):
     assert stored[0].size <= max(MAP_CELLS, 24 * keys)
     means = [part.mean(axis=1) for part in np.split(maps, bands(rows, stored.shape[1])[1:], axis=1)]
     np.testing.assert_allclose(stored, np.stack(means, axis=1), rtol=1e-3, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", ["many series", "many outputs"])
+def test_memory_follows_the_data(shape):
+    rng = np.random.default_rng(0)
+    if shape == "many series":
+        data = {
+            "dynamic": rng.normal(size=(20_000, 8)),
+            "series": np.arange(20_000) // 2,
+            "time": np.arange(20_000) % 2,
+        }
+        model, config = lambda dynamic: dynamic[:, -2:, 0], None
+    else:
+        levels = np.linspace(0.04, 0.96, 23)
+        spread = (levels[:, None] + np.zeros((48, 1, 20))).astype("f4")
+        data = {"dynamic": rng.normal(size=(300, 8))}
+        model, config = lambda dynamic: dynamic[:, -1, :, None, None] + spread, {"quantiles": list(levels)}
+    forecasts = model(data["dynamic"][..., None].astype("f4"))
+    data["target"] = rng.normal(size=(len(forecasts), *forecasts.shape[1::2]))
+    reportgen.audit(lambda dynamic: dynamic[:, -1], {"dynamic": data["dynamic"][:40], "target": rng.normal(size=40)})
+    tracemalloc.start()
+    try:
+        reportgen.audit(model, data, config=config)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 4 * forecasts.nbytes + 60e6

@@ -152,7 +152,7 @@ class Toy:
 def backtest(data=None, *, train=None, config=None, horizon=HORIZON, output_index=0, adapter=None):
     """A backtest with no forecast yet, and the config as the data completes it."""
     declared = read_config(config, THRESHOLDS)
-    given = read_windows(windows() if data is None else data, zone=declared.timezone)
+    given = read_windows(windows() if data is None else data, declared)
     training = train and read_windows(train)
     if adapter:
         given, training = forecastable(given, adapter), training and forecastable(training, adapter)

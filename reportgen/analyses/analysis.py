@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from reportgen.config import Threshold
+from reportgen.errors import InputError
 from reportgen.models.description import Capability, Gap
 from reportgen.records import record
 
@@ -25,6 +26,7 @@ COVARIATES = Requirement("no-inputs", lambda audit: audit.backtest.covariates)
 ACTUALS = Requirement("no-target", lambda audit: audit.backtest.actual is not None)
 SINGLE_WINDOWS = Requirement("private", lambda audit: audit.config.include_windows)
 INAPPLICABLE = (MODEL.reason, COVARIATES.reason)  # the checks of such an analysis are left out, not skipped
+FAILED = "failed"  # why an analysis is absent, or a check skipped, if it raised or needs one that did
 
 
 @record
@@ -32,6 +34,10 @@ class Absent:
     """What `compute` returns if only trying shows that the analysis does not apply."""
 
     reason: str
+
+
+class RefusalError(InputError):
+    """What `compute` raises to end the audit. Any other error costs only its own analysis."""
 
 
 class NothingToShowError(Exception):

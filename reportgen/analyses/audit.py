@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
-from reportgen.analyses.analysis import MODEL, Absent, Analysis, Requirement
+from reportgen.analyses.analysis import FAILED, MODEL, Absent, Analysis, RefusalError, Requirement
 from reportgen.analyses.registry import ANALYSES
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
@@ -17,6 +17,7 @@ from reportgen.backtest.scope import describe
 from reportgen.config import Config, Settings
 from reportgen.data.history import History
 from reportgen.models.description import Capability, Gap, failure
+from reportgen.results.audit import MissingResultError
 from reportgen.results.scope import Scope
 
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ class Audit:
 
     def need[T](self, kind: type[T]) -> T:
         """The result of an analysis that the caller requires."""
-        result = self.get(kind)
-        assert result is not None
+        if (result := self.get(kind)) is None:
+            raise MissingResultError(kind.__name__)
         return result
 
     def attempt[T](self, capability: Capability | None, offered: object, work: Callable[[], T]) -> T | None:
@@ -77,6 +78,8 @@ class Audit:
         if offered:
             try:
                 return work()
+            except MissingResultError:
+                raise
             except Exception as error:
                 gap = failure(error)
         if capability:
@@ -108,7 +111,15 @@ class Audit:
         assert module
         # BLAS's and OpenMP's threads gain little on our own small sums, and stall each other on a busy machine.
         with nullcontext() if MODEL in analysis.requires else threadpool_limits(1):
-            return module.compute(self)
+            try:
+                return module.compute(self)
+            except RefusalError:
+                raise
+            except MissingResultError:
+                pass  # the analysis that it needs has said why
+            except Exception as error:
+                self.gaps[analysis.name] = failure(error)
+        return Absent(FAILED)
 
 
 def _analysis_of(kind: type[Any]) -> Analysis:
@@ -121,7 +132,10 @@ def shared[T](measure: Callable[[Audit], T]) -> Callable[[Audit], T]:
     @wraps(measure)
     def once(audit: Audit) -> T:
         if measure not in audit.measurements:
-            audit.measurements[measure] = measure(audit)
-        return audit.measurements[measure]
+            audit.measurements[measure] = None  # which stays if it raises
+            audit.measurements[measure] = (measure(audit),)
+        if audit.measurements[measure] is None:
+            raise MissingResultError(measure.__name__)
+        return audit.measurements[measure][0]
 
     return once

@@ -5,9 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from reportgen.analyses.analysis import FAILED
 from reportgen.config import Threshold
+from reportgen.models.description import failure
 from reportgen.records import record
 from reportgen.results import Evidence
+from reportgen.results.audit import MissingResultError
 from reportgen.results.findings import Finding, Status
 
 Findings = Iterator[Finding]
@@ -24,7 +27,14 @@ class Check:
     thresholds: Mapping[str, Threshold]
 
     def findings(self, result: Any, evidence: Evidence) -> list[Finding]:
-        return [self.signed(finding) for finding in self.rule(result, evidence)]
+        """A rule that raises costs only its own findings."""
+        try:
+            return [self.signed(finding) for finding in self.rule(result, evidence)]
+        except MissingResultError:
+            pass
+        except Exception as error:
+            evidence.gaps[self.code] = failure(error)
+        return [self.signed(skip(FAILED))]
 
     def signed(self, finding: Finding) -> Finding:
         return replace(finding, check=self.code, method=self.method)

@@ -11,9 +11,10 @@ from reportgen.backtest.target_lags import TargetLags
 from reportgen.config import Config
 from reportgen.data.feature_names import variables
 from reportgen.data.windows import Windows
-from reportgen.records import Array, Rows, Stream, record
+from reportgen.records import Array, Inputs, Rows, Stream, record
 
-MOST_LEVELS = 7  # of a code; an input with more is a measurement
+MOST_LEVELS = 7  # of a code; an input with more is a measurement, unless the config names its values
+MOST_DISCRETE = 64  # distinct values, up to which an input may be a code that has been scaled
 
 
 @record
@@ -119,10 +120,42 @@ class Covariates:
     def levels(self, feature: str) -> Array | None:
         """The values of a flag or a code, in order. None for a measurement."""
         values = self.values(feature)
+        if feature in self.config.categories:
+            return np.unique(values)
         if len(np.unique(values[:: len(values) // 64 + 1])) > MOST_LEVELS:  # which settles most without sorting all
             return None
         levels = np.unique(values)
         return levels if len(levels) <= MOST_LEVELS else None
+
+    def category_names(self, feature: str) -> tuple[str, ...]:
+        """For each of its levels, if the config names them."""
+        levels = np.unique(self.values(feature)) if feature in self.config.categories else ()
+        return tuple(self.config.category(feature, level) or "" for level in levels)
+
+    @cached_property
+    def discrete(self) -> dict[str, Array]:
+        """The values that occur of each input that could be a code. A model may take none in between."""
+        found = {}
+        for name in self.columns.keys() - {self.lag_feature}:
+            values = self.values(name)
+            sample = values[:: len(values) // 256 + 1]
+            whole = (sample == sample.round()).all()
+            if whole or name in self.config.categories or len(np.unique(sample)) <= min(MOST_DISCRETE, sample.size / 3):
+                found[name] = np.unique(values)
+        return found
+
+    def keep_to_values(self, feature: str, inputs: Inputs) -> None:
+        """Move each altered value of a discrete input, in place, to one of the two nearest that occur.
+
+        The nearer is the likelier, so that a small shift of many counts is not rounded away.
+        """
+        if (occurring := self.discrete.get(feature)) is None:
+            return
+        stream, column = self.columns[feature]
+        values = inputs[stream][..., column]
+        places = np.interp(np.nan_to_num(values), occurring, np.arange(len(occurring)))
+        chosen = places + np.random.default_rng(0).uniform(0.01, 0.99, values.shape)
+        np.copyto(values, occurring[chosen.astype(int)], where=~np.isnan(values))
 
     def off_and_on(self, feature: str) -> tuple[float, float] | None:
         """A flag's two values: 0 and 1 in real units, or what standardising makes of them. None for any other input."""

@@ -17,8 +17,10 @@ def powers(count: int) -> Array:
 
 
 def hash_last_axis(values: Array) -> Array:
-    """Of the bits of float32 values."""
-    hashes = np.einsum("...f,f->...", values.view(np.uint32), powers(values.shape[-1]), dtype=np.uint64)
+    """Of the bits of floats."""
+    bits = values.view(f"u{values.itemsize}")
+    bits = bits if values.itemsize == 4 else bits ^ (bits >> np.uint64(32))  # or a product would lose the high ones
+    hashes = np.einsum("...f,f->...", bits, powers(values.shape[-1]), dtype=np.uint64)
     return hashes ^ (hashes >> np.uint64(29))  # so that hashes of hashes are not linear in the values
 
 

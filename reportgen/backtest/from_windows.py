@@ -10,7 +10,7 @@ from reportgen.backtest.series import Series
 from reportgen.backtest.target_lags import TargetLags, find_target_lags
 from reportgen.backtest.timeline import Timeline, arrange, is_dated
 from reportgen.config import Config, Units
-from reportgen.data.frequency import Frequency, season_length
+from reportgen.data.frequency import DAY, Frequency, season_length
 from reportgen.data.windows import Windows
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
@@ -46,6 +46,9 @@ def backtest_of(
 
     if frequency is None and timeline.dated and timeline.step_length and timeline.step_length >= 1:
         frequency = Frequency.from_seconds(round(timeline.step_length))
+    starts = timeline.starts
+    if frequency and frequency.seconds >= DAY and is_dated(starts) and np.all(starts == np.asarray(starts, "M8[D]")):
+        config = replace(config, timezone=None)  # a date is the same day everywhere
     # The config is stored and the windows are not, so it records that they had scales of their own.
     config = replace(config, target=replace(config.target, by_window=windows.scaled_by_window))
     if lags:
@@ -59,7 +62,7 @@ def backtest_of(
             horizon=horizon,
             actual=None if target is None else covariates.scale.real(target),
             frequency=frequency,
-            zone=split.zone,
+            zone=config.timezone,
             history=covariates.history if lags else None,
             lookback=split.lookback,
             gap=lags.gap if lags else 0,

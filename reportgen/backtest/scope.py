@@ -12,6 +12,7 @@ def describe(sample: Sample) -> Scope:
     backtest, timeline, covariates = sample.backtest, sample.backtest.timeline, sample.backtest.covariates
     windows = covariates.windows if covariates else None
     features = [Feature(n, covariates.stream(n), sd) for n, sd in covariates.deviations.items()] if covariates else []
+    absent = windows.absent_series if windows else ()
     return Scope(
         model=backtest.forecast.name,
         given=windows.given if windows else len(backtest),
@@ -41,6 +42,8 @@ def describe(sample: Sample) -> Scope:
         unused_arrays=windows.unused if windows else (),
         left_out=windows.left_out if windows else {},
         incomplete=int((~windows.complete).sum()) if windows else 0,
+        absent_series=len(absent),
+        first_absent=absent[:3],
     )
 
 

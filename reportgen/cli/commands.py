@@ -51,7 +51,7 @@ def build(
     windows: Annotated[str, Option(metavar="N|all", help="How many windows to explain.")] = "256",
     all_steps: Annotated[bool, Option("--all-steps", help="Take gradients at every step, not a sample.")] = False,
     baseline: Annotated[Baseline, Option(help="Where integrated gradients start.")] = Baseline.mean,
-    output_index: Annotated[int, Option(metavar="I", help="Which output to explain.")] = 0,
+    output_index: Annotated[int | None, Option(metavar="I", help="Which output to explain. [default: 0]")] = None,
     quantile: Annotated[
         float | None, Option(metavar="Q", help="Which quantile to explain. [default: nearest 0.5]")
     ] = None,
@@ -127,7 +127,7 @@ def verify(
         mismatches = [str(damage)]
     if not mismatches:
         with blamed_on(audit):
-            gallery.draw(results)  # "intact" promises that it renders
+            gallery.draw(results, strict=True)  # "intact" promises that it renders
     if recompute and not mismatches:
         with progress_bars() as progress:
             again = verifying.recompute(results, model, data, train, progress)
@@ -139,6 +139,9 @@ def verify(
     say(f"The archive in {audit} is intact.")
     if results.unread:
         say(f"Kept, but too new for this release to read: {listed(results.unread.names, 12)}.")
+    if model and not verifying.has_fingerprint(results):
+        say(f"{model} has the audited weights. Only --recompute can show that it uses them alike.")
+        model = None
     for path in filter(None, (model, data, train)):
         say(f"{path} is the one that the audit used.")
     if recompute:

@@ -1,7 +1,7 @@
 """Every command that makes a report ends here: it writes the files, prints the conclusion and applies the gate."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import typer
@@ -16,7 +16,9 @@ from reportgen.output import files, formats, pdf
 from reportgen.progress import Progress
 from reportgen.results import Results
 from reportgen.verdict.gate import read_comparison_gate, read_gate, tripped
-from reportgen.workflows.run_files import REPORTS
+from reportgen.workflows.run_files import REPORTS, kept_on_failure
+
+UNJUDGED = " It passes only what could be judged."
 
 
 def deliver(
@@ -45,8 +47,12 @@ def deliver(
     blame = blamed_on(" or ".join(map(str, stored))) if stored else nullcontext()
     has_figures = is_audit and (figures or any(path.suffix.lower() in formats.DRAWN for path in outputs))
     worker = drawing_worker() if has_figures else nullcontext()
-    with worker as draw, progress_bars() as progress, blame:
-        document = make(progress)
+    kept = kept_on_failure(run.path, run.contents) if run else nullcontext()
+    with _notes_told(), kept, worker as draw, progress_bars() as progress, blame:
+        try:
+            document = make(progress)
+        except SystemExit as stop:  # with a status of 0, it would pass for an open gate
+            raise InputError("The model's code ended the program before the audit was done. Remove its exit.") from stop
         progress("Writing", 0)
         contents = formats.encode_files(document, outputs, figures, draw)
 
@@ -54,7 +60,9 @@ def deliver(
 
         paragraphs = plain_conclusion(document)
         if run:
-            files.write_files(run.contents | contents, folder, run.earlier_files)
+            files.write_files(
+                {run.path / name: own for name, own in run.contents.items()} | contents, folder, run.earlier_files
+            )
         else:
             files.write_files(contents, folder)
 
@@ -64,13 +72,24 @@ def deliver(
     say(f"Wrote {', '.join(str(path) for path in written if path)}")
     if run and (left := run.left_over(outputs)):
         say(f"Not replaced, and perhaps about the earlier model: {listed(left)} in {run.path}.", error=True)
-    if isinstance(document, Results) and (tripping := tripped(gate, document.findings)):
+    if isinstance(document, Results) and (tripping := tripped(gate, document)):
         causes = (f"{check} ({'not made' if status == 'skipped' else status})" for check, status in tripping.items())
-        say(f"The gate tripped on {', '.join(causes)}.")
+        say(f"The gate tripped on {', '.join(causes)}.{UNJUDGED if 'skipped' in tripping.values() else ''}")
         raise typer.Exit(1)
     if isinstance(document, Comparison) and document.verdict in gate:
-        say(f"The gate tripped on the verdict: {document.verdict}.")
+        say(f"The gate tripped on the verdict: {document.verdict}.{UNJUDGED if document.verdict == 'unknown' else ''}")
         raise typer.Exit(1)
+
+
+@contextmanager
+def _notes_told() -> Iterator[None]:
+    """Neither a short error nor Ctrl-C prints the notes that a traceback would."""
+    try:
+        yield
+    except (InputError, MemoryError, OSError, KeyboardInterrupt) as error:
+        for note in getattr(error, "__notes__", ()):
+            say(note, error=True, wrap=False)
+        raise
 
 
 def _default_outputs(folder: Path) -> list[Path]:

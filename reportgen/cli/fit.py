@@ -32,6 +32,9 @@ def fit(
         int, Option(min=1, metavar="N", help="Train this many seeds, to see whether their explanations agree.")
     ] = 1,
     explain: Explain = None,
+    include_windows: Annotated[
+        bool, Option(help="Whether the report and its archive may show single windows' values.")
+    ] = True,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run in DIR.")] = False,
     seed: Seed = 0,
     output: Annotated[
@@ -44,15 +47,13 @@ def fit(
     """Make windows from a table, train a model on them, and audit it."""
     from reportgen.cli.delivery import deliver
     from reportgen.cli.run_folder import RunFolder
-    from reportgen.workflows.fit import Training, audit_run, make_run
+    from reportgen.workflows.fit import Training, train_and_audit
 
-    training = Training(steps, seed, runs, dict(map(_assignment, overrides or ())))
+    training = Training(steps, seed, runs, dict(map(_assignment, overrides or ())), include_windows)
     folder = RunFolder(out, overwrite=overwrite)
 
     def make(progress: Progress) -> Results:
-        run = make_run(table, options, training, explain, progress)
-        folder.hold(run.files)
-        return audit_run(run, progress)
+        return train_and_audit(table, options, training, explain, folder.contents, progress)
 
     deliver(make, output, inputs=[table, *folder.files], run=folder, fail_on=fail_on)
 

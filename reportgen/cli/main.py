@@ -49,11 +49,10 @@ def main() -> None:
 
 
 def _choose_keras_backend() -> None:
-    """Choose TensorFlow, unless torch was asked for and nothing is trained. A model's file or code may overrule it."""
-    trains = sys.argv[1:2] in (["fit"], ["demo"])
-    if trains or os.environ.get("KERAS_BACKEND") != "torch":
-        os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.pop("BASE_ATTENTIVE_BACKEND", None)  # it would overrule the other
+    """Training needs TensorFlow. Otherwise the user's choice holds; base-attentive needs one to be made."""
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    if sys.argv[1:2] in (["fit"], ["demo"]):
+        os.environ.update(dict.fromkeys(("KERAS_BACKEND", "BASE_ATTENTIVE_BACKEND"), "tensorflow"))
 
 
 def _treat_sigterm_as_ctrl_c() -> None:

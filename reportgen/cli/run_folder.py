@@ -1,6 +1,6 @@
-"""The folder that `fit` fills. Its model and its reports arrive together, or not at all."""
+"""The folder that `fit` fills. No report in it is ever about another model than the one beside it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from reportgen.output.formats import FORMATS
@@ -12,10 +12,7 @@ class RunFolder:
         self.path = path
         self.files = [path / name for name in RUN_FILES]
         self.earlier_files = earlier_run(path, overwrite=overwrite)
-        self.contents: dict[Path, bytes] = {}
-
-    def hold(self, contents: Mapping[str, bytes]) -> None:
-        self.contents = {self.path / name: content for name, content in contents.items()}
+        self.contents: dict[str, bytes] = {}  # by name
 
     def left_over(self, outputs: Iterable[Path]) -> list[str]:
         """List the files that may be an earlier run's reports. They may also be the user's own, so they stay."""

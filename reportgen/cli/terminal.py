@@ -10,10 +10,10 @@ from reportgen.progress import Progress
 from reportgen.text.names import printable
 
 
-def say(text: str, *, error: bool = False) -> None:
+def say(text: str, *, error: bool = False, wrap: bool = True) -> None:
     stream = sys.stderr if error else sys.stdout
     text = printable(text).replace("\xa0", " ")
-    if stream.isatty():
+    if wrap and stream.isatty():
         width = min(shutil.get_terminal_size().columns, 110)
         text = textwrap.fill(text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     with suppress(OSError):  # a reader that has left changes neither the files nor the exit status

@@ -12,7 +12,7 @@ from reportgen.analyses.attention import Attention
 from reportgen.analyses.importance import Driver, Importance
 from reportgen.analyses.registry import CHECKS
 from reportgen.comparison import Change, Comparison, Direction, DriverChange, FindingChange, LayerChange, Outcome
-from reportgen.comparison.pairing import pair
+from reportgen.comparison.pairing import pair, usual_loss
 from reportgen.errors import InputError
 from reportgen.results import Results, require_audit
 from reportgen.results.effect import Effect
@@ -25,6 +25,7 @@ RAISED = {("pass", "warn"), ("pass", "fail"), ("warn", "fail")}
 CHANCY = ("beats-baseline", "weak-spots", "stable-over-time")
 SAME_ERROR, SAME_OTHER = 0.005, 0.02  # of the earlier error; and of the other losses, which are many
 UNSURE = 0.05  # of the earlier error: an interval that admits such a change does not show that there is none
+FAR = 2  # times: an error that grows or shrinks so much on the same actual values has changed, even if in one place
 ROUNDING = 1e-6  # relative: sums taken in another order, as by another release
 CLEAR_MOVE = 0.25  # of a check's larger value
 
@@ -54,7 +55,7 @@ def compare(before: Results, after: Results) -> Comparison:
             raise InputError("A newer reportgen made one of these audits. Upgrade to compare it.")
     same_data = before.provenance.data.sha256 == after.provenance.data.sha256
     rescaled = same_data and _scaling(before) != _scaling(after)
-    same_quantity = _quantity(before) == _quantity(after) and not rescaled
+    same_quantity = _quantity(before) == _quantity(after) and _same_step(before, after) and not rescaled
     pairing = pair(before, after) if same_quantity else None
     old, new = before.get(Accuracy), after.get(Accuracy)
     mae = _change(old.mae if old else None, new.mae if new else None)
@@ -62,10 +63,13 @@ def compare(before: Results, after: Results) -> Comparison:
     decided = same_data and mae.verdict != "within-intervals"
     if not same_quantity:
         mae, bias = replace(mae, verdict="cannot-tell"), replace(bias, verdict="cannot-tell")
-    elif pairing and old:
-        mae = replace(mae, verdict=_paired(pairing.mae, SAME_ERROR * old.mae.value))
-        bias = replace(bias, verdict=_paired(pairing.bias, SAME_ERROR * old.mae.value))
-        decided = mae.verdict != "within-intervals" or max(map(abs, pairing.mae.bounds())) < UNSURE * old.mae.value
+    elif pairing and old and old.segments and new:
+        usual = usual_loss(old.segments.mae)
+        mae = replace(mae, verdict=_paired(pairing.mae, SAME_ERROR * usual))
+        bias = replace(bias, verdict=_paired(pairing.bias, SAME_ERROR * usual))
+        if mae.verdict == "within-intervals" and abs(pairing.mae.value) > (FAR - 1) * min(old.mae.value, new.mae.value):
+            mae = replace(mae, verdict="higher" if pairing.mae.value > 0 else "lower")
+        decided = mae.verdict != "within-intervals" or max(map(abs, pairing.mae.bounds())) < UNSURE * usual
     other_losses = {name: _paired(change, SAME_OTHER) for name, change in pairing.others.items()} if pairing else {}
 
     of_the_model = (code for code, check in CHECKS.items() if not check.picture)
@@ -77,7 +81,7 @@ def compare(before: Results, after: Results) -> Comparison:
     errors: list[Direction] = [mae.verdict if decided else "cannot-tell", *other_losses.values()]
     models = before.provenance.model, after.provenance.model
     return Comparison(
-        verdict=_outcome(errors, list(moves.values()), valid=is_valid_test(after)),
+        verdict=_outcome(errors, list(moves.values()), valid=(is_valid_test(before), is_valid_test(after))),
         before=before,
         after=after,
         same_model=bool(models[0] and models[1] and models[0].sha256 == models[1].sha256),
@@ -121,15 +125,17 @@ def _move(check: str, before: Results, after: Results) -> tuple[Status, Status] 
     return (old, new) if clear and check not in CHANCY else None
 
 
-def _outcome(errors: list[Direction], moves: list[tuple[Status, Status]], *, valid: bool) -> Outcome:
-    """`errors` start with the explained forecast's. A failure outweighs them, and they outweigh a warning."""
+def _outcome(errors: list[Direction], moves: list[tuple[Status, Status]], *, valid: tuple[bool, bool]) -> Outcome:
+    """`errors` start with the explained forecast's, and outweigh a warning. `valid` says whether each test was fair."""
     broke, mended = any(new == "fail" for _, new in moves), any(old == "fail" for old, _ in moves)
     raised, cleared = any(move in RAISED for move in moves), any(move not in RAISED for move in moves)
-    if broke or errors[0] == "higher":
+    if errors[0] == "higher":  # only an earlier error that proved nothing excuses this
+        return "mixed" if mended and not valid[0] else "worse"
+    if broke:
         return "mixed" if mended else "worse"
     if "higher" in errors:
         return "mixed" if mended or "lower" in errors else "worse"
-    if errors[0] == "cannot-tell" or not valid:
+    if errors[0] == "cannot-tell" or not valid[1]:
         return "unknown"
     if "lower" in errors or cleared:
         return "mixed" if raised else "better"
@@ -147,7 +153,12 @@ def _quantity(results: Results) -> tuple[object, ...]:
     # Without a unit, a scale is the only sign that one audit is in real units and the other is not.
     unit = target.unit or target.scale != 1 or not target.linear
     level = scope.point_level or 0.5
-    return target.name, unit, results.config.step, scope.horizon, results.settings.output_index, level
+    return target.name, unit, scope.horizon, results.settings.output_index, level
+
+
+def _same_step(before: Results, after: Results) -> bool:
+    """However each is spelt, and whether it was declared or read from the times."""
+    return len({step.seconds for results in (before, after) if (step := results.scope.frequency)}) < 2
 
 
 def _other_settings(before: Results, after: Results) -> Iterator[str]:

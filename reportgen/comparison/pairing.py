@@ -10,7 +10,8 @@ from reportgen.results import Results
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.jackknife import MAX_BLOCKS, interval
 
-SAME_ACTUALS = 1e-3  # of their standard deviation between segments, which allows for another scaling's rounding
+SAME_ACTUALS = 1e-3  # of their spread between segments, which allows for another scaling's rounding
+MOST_SKEW = 3  # times the median segment's value, past which a mean is owed to a few wild values
 
 
 def pair(before: Results, after: Results) -> Pairing | None:
@@ -18,18 +19,24 @@ def pair(before: Results, after: Results) -> Pairing | None:
     old, new = (accuracy.segments if (accuracy := results.get(Accuracy)) else None for results in (before, after))
     if old is None or new is None or not np.array_equal(old.windows, new.windows):
         return None
-    if np.abs(old.actual - new.actual).max() > SAME_ACTUALS * old.actual.std() + 1e-6 * np.abs(old.actual).mean():
+    spread = usual_loss(np.abs(old.actual - np.median(old.actual)))
+    if not np.allclose(new.actual, old.actual, rtol=1e-6, atol=SAME_ACTUALS * spread):
         return None
     # Each audit chose how many blocks of its errors count as independent. The more cautious one holds.
     count, later_losses = min(old.blocks, new.blocks, MAX_BLOCKS), _other_losses(after, new)
     mae, by_block = paired_mean(new.mae - old.mae, old.windows, count)
     others = {
-        name: paired_mean((later_losses[name] - losses) / (losses.mean() or 1), old.windows, count)[0]
+        name: paired_mean((later_losses[name] - losses) / (usual_loss(losses) or 1), old.windows, count)[0]
         for name, losses in _other_losses(before, old).items()
         if name in later_losses
     }
     bias = paired_mean(new.bias - old.bias, old.windows, count)[0]
     return Pairing(mae, bias, len(by_block), int(np.sum(by_block < 0)), int(np.sum(by_block > 0)), others)
+
+
+def usual_loss(losses: Array) -> float:
+    """The segments' mean. One wild value in the data must not make every real change look small beside it."""
+    return float(min(losses.mean(), MOST_SKEW * np.median(losses) or np.inf))
 
 
 def _other_losses(results: Results, segments: Segments) -> dict[str, Array]:

@@ -1,11 +1,12 @@
 """Join a tf.data.Dataset, a PyDataset or any other source of batches, without importing their libraries."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
 
 from reportgen.data import limits
+from reportgen.data.values import as_array
 from reportgen.errors import InputError
 
 ENDLESS, UNKNOWN = -1, -2  # as tf.data's cardinality() gives them
@@ -20,6 +21,19 @@ def is_batched(data: Any) -> bool:
 def _is_indexed(data: Any) -> bool:
     """Tell whether batches are read by index, like a PyDataset's. Its class is asked, since `num_batches` may raise."""
     return hasattr(type(data), "num_batches") or (hasattr(data, "__getitem__") and not isinstance(data, Iterable))
+
+
+def refuse_dropped_batch(data: Any, label: str) -> None:
+    """A loader that drops its last, short batch would leave the newest windows out of the test in silence."""
+    sampler = getattr(data, "batch_sampler", None) or data
+    if getattr(sampler, "drop_last", False):
+        source = getattr(sampler, "sampler", None)
+        if not isinstance(source, Sized) or len(source) % sampler.batch_size:
+            raise InputError(f"The loader of {label} drops its last windows. Make it again with drop_last=False.")
+    while (source := getattr(data, "_input_dataset", None)) is not None:  # tf.data has no public way to ask
+        if getattr(data, "_drop_remainder", False) and (_count(source) < 0 or _count(source) % int(data._batch_size)):
+            raise InputError(f"The dataset of {label} drops its last windows. Batch it with drop_remainder=False.")
+        data = source
 
 
 def join_batches(data: Any, label: str) -> Any:
@@ -72,7 +86,7 @@ def _copied(part: Any, arrays: list[np.ndarray]) -> Any:
         return tuple(_copied(item, arrays) for item in part)
     if part is None:
         return None
-    arrays.append(np.asarray(part).copy())
+    arrays.append(as_array(part).copy())
     return arrays[-1]
 
 

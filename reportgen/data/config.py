@@ -2,7 +2,6 @@
 
 import os
 import tomllib
-import zoneinfo
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,16 +12,18 @@ import numpy as np
 
 from reportgen.config import Config, Settings, Threshold, Units
 from reportgen.data import limits
-from reportgen.data.frequency import LONGEST_STEP, Frequency
+from reportgen.data.frequency import LONGEST_STEP, Frequency, known_zone
+from reportgen.data.keys import is_known
 from reportgen.data.text import read_text
 from reportgen.data.typed import structure, tidy_keys
+from reportgen.data.values import one_or_several
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError, brief, listed, suggest
 from reportgen.records import record
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
-NOTES = {"label": "labels", "known_ahead": "known_ahead"}  # a feature's key, and the field that it goes to
+NOTES = {"label": "labels", "known_ahead": "known_ahead", "categories": "categories"}  # a feature's key: its field
 MOST_WINDOWS_A_STEP = 10_000
 MOST_SCALES_FROM_ZERO = 1e12  # float64 then still has four digits for one unit of the model's
 
@@ -31,6 +32,7 @@ MOST_SCALES_FROM_ZERO = 1e12  # float64 then still has four digits for one unit 
 class _Feature(Units):
     label: str = ""
     known_ahead: bool = False
+    categories: Any = None
 
 
 @record
@@ -71,10 +73,25 @@ def _with_notes_apart(source: Any) -> Any:
     for name, table in source[key].items():
         moved = {own: home for note, home in NOTES.items() if (own := _key_of(table, note)) is not None}
         for own, home in moved.items():
-            notes.setdefault(home, {})[name] = table[own]
+            notes.setdefault(home, {})[name] = _by_value(table[own], name) if home == "categories" else table[own]
         if not moved or len(moved) < len(table):
             features[name] = {own: value for own, value in table.items() if own not in moved} if moved else table
     return {**source, key: features, **notes}
+
+
+def _by_value(categories: Any, feature: str) -> dict[str, str]:
+    """A list names the values 0, 1, 2 and so on."""
+    try:
+        pairs = categories.items() if isinstance(categories, Mapping) else enumerate(one_or_several(categories))
+        names = {f"{float(value):.15g}": str(name) for value, name in pairs}
+    except TypeError, ValueError:
+        names = {}
+    if len(names) < 2 or len(set(names.values())) < len(names):
+        raise InputError(
+            f"features.{feature}.categories must give two or more values a name of their own. Write it like "
+            '["dry", "rain"] for 0 and 1, or like {1 = "dry", 2 = "rain"}.'
+        )
+    return names
 
 
 def _key_of(table: Any, name: str) -> Any:
@@ -99,7 +116,7 @@ def match_features(config: Config, windows: Windows) -> None:
     """Refuse a config that speaks of features the data lacks."""
     features = [name for names in windows.names.values() for name in names]
     references = [
-        ("features", list(config.features), features),
+        ("features", [*config.features, *config.categories], features),
         ("features", [*config.labels, *config.known_ahead], [*features, *config.groups]),
         ("expect", list(config.expect), [*features, *config.groups]),
         ("direction", list(config.direction), features),
@@ -121,9 +138,22 @@ def match_features(config: Config, windows: Windows) -> None:
             f"The config states lookback = {config.lookback}, but {windows.label} has {windows.lookback} past steps. "
             "Correct one of them."
         )
+    _match_categories(config, windows)
     _match_scales(config, windows)
     _match_logged_past(config, windows)
     _match_step(config, windows)
+
+
+def _match_categories(config: Config, windows: Windows) -> None:
+    for stream, names in windows.names.items():
+        for name in config.categories.keys() & names:
+            values = np.unique(windows.inputs[stream][..., names.index(name)])
+            if unnamed := [value for value in values if config.category(name, value) is None]:
+                raise InputError(
+                    f"{name!r} in {windows.label} has the value {config.units_of(name).real(float(unnamed[0])):.6g}, "
+                    f"which features.{name}.categories does not name. Name it, or give the offset and scale that lead "
+                    "back to its codes."
+                )
 
 
 def _match_scales(config: Config, windows: Windows) -> None:
@@ -186,12 +216,21 @@ def _check_ranges(config: Config) -> None:
         "target.season": config.target.season,
         "lookback": config.lookback,
         **{f"features.{name}.scale": units.scale for name, units in config.features.items()},
+        **{f"outputs.{index}.scale": units.scale for index, units in config.outputs.items()},
     }
     for key, value in positive.items():
         if value is not None and value <= 0:
             raise InputError(f"{key} is {value}. It must be above 0.")
     if not all(0 < level < 1 for level in config.quantiles or ()):
         raise InputError("quantiles must lie between 0 and 1, such as [0.1, 0.5, 0.9].")
+    for key, names in (
+        ("parts", [name for name in config.parts if is_known(name)]),
+        ("arguments", config.arguments.values()),
+    ):
+        if len(set(names)) < len(names):
+            raise InputError(f"{key} names one array twice. If it comes in pieces, join them along their last axis.")
+    if not all(map(str.isdecimal, config.outputs)):
+        raise InputError("outputs go by their index, from 0. Write a table like [outputs.1].")
     members = [member for group in config.groups.values() for member in group]
     if not all(config.groups.values()) or len(set(members)) < len(members):
         raise InputError("a group is empty or a feature is in two groups. Put each feature in one group at most.")
@@ -219,11 +258,3 @@ def _normal_step(step: str) -> str:
     if frequency.seconds > LONGEST_STEP:
         raise InputError(f"step is {step!r}, over 1,000 years. Give the time between two rows of a window.")
     return str(frequency)
-
-
-def known_zone(name: str) -> str:
-    """The zone's IANA name, whatever the letter case."""
-    zones = {zone.casefold(): zone for zone in sorted(zoneinfo.available_timezones())}
-    if (zone := zones.get(name.strip().casefold().replace(" ", "_"))) is None:
-        raise InputError(f"the time zone {name[:60]!r} is unknown. Give an IANA name, such as 'Europe/Paris' or 'UTC'.")
-    return zone

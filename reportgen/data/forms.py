@@ -1,6 +1,6 @@
 """Windows in memory, in any form that Keras's fit takes, as arrays under the keys of an .npz file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,20 +8,22 @@ import numpy as np
 from reportgen.data.batches import is_batched, join_batches
 from reportgen.data.keys import KEYS, choose, is_known
 from reportgen.data.streams import assign_arrays
+from reportgen.data.values import as_array
 from reportgen.errors import InputError
 from reportgen.records import STREAMS, Array
 
 FORMS = "a path, a mapping, (x, y), (static, dynamic, future, target) with None for what is absent, or a dataset"
+NAMED_PARTS = 'parts = ["dynamic", "target", "unused", "future"]'
 
 
-def read_memory(data: Any, label: str) -> tuple[dict[str, Array], list[str]]:
-    """Return the arrays that an audit uses, and the keys of those that it does not."""
+def read_memory(data: Any, label: str, parts: Sequence[str] = ()) -> tuple[dict[str, Array], list[str]]:
+    """Return the arrays that an audit uses, and the keys of those that it does not. `parts` names a tuple's."""
     if batched := is_batched(data):
         data = join_batches(data, label)
     if isinstance(data, np.ndarray):
         data = (data,)
     if isinstance(data, tuple | list):
-        data = _from_sequence(data, label, batched=batched)
+        data = _from_named_parts(data, parts, label) if parts else _from_sequence(data, label, batched=batched)
     if not isinstance(data, Mapping):
         raise InputError(f"Give {label} as {FORMS}, not as {type(data).__name__}.")
     arrays, unused = {}, {}
@@ -38,12 +40,25 @@ def read_memory(data: Any, label: str) -> tuple[dict[str, Array], list[str]]:
 
 def _as_array(values: Any, key: str, label: str) -> Array:
     try:
-        return values.astype("f8").filled(np.nan) if np.ma.is_masked(values) else np.asarray(values)
+        return as_array(values)
     except ValueError as error:
         raise InputError(f"The windows of {key!r} in {label} differ in shape. Make them equal.") from error
 
 
+def _from_named_parts(data: Sequence[Any], names: Sequence[str], label: str) -> dict[str, Any]:
+    """Inputs in a list of their own count as parts too, and a name that the audit does not know leaves one unused."""
+    flat = [item for part in data for item in (part if _is_several(part) and not isinstance(part, Mapping) else [part])]
+    if len(flat) != len(names):
+        raise InputError(f"The config's parts has {len(names)} names, but {label} has {len(flat)} parts. Name each.")
+    return dict(zip(names, flat, strict=True))
+
+
 def _from_sequence(parts: tuple[Any, ...] | list[Any], label: str, *, batched: bool) -> dict[str, Any]:
+    if len(parts) > 4 or (len(parts) == 4 and len(getattr(parts[0], "shape", ())) > 2):
+        raise InputError(
+            f"The {len(parts)} parts of {label} are not (static, dynamic, future, target). Name the parts in the "
+            f"config, in order, as in {NAMED_PARTS}."
+        )
     if len(parts) == 4 or (len(parts) == 3 and not _ends_in_weights(parts, label, batched=batched)):
         return dict(zip((*STREAMS, "target"), parts, strict=False))
     if len(parts) not in (1, 2, 3):

@@ -1,6 +1,7 @@
 """The time between two steps, and the calendar. All date arithmetic is here, and pandas does it."""
 
 import re
+import zoneinfo
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -92,6 +93,14 @@ class Frequency:
             return (pd.DatetimeIndex(moments) + self.offset(steps)).to_numpy("M8[s]")
 
         return local_times(later(times), zone) if self.seconds < DAY else later(local_times(times, zone))
+
+
+def known_zone(name: str) -> str:
+    """The zone's IANA name, whatever the letter case."""
+    zones = {zone.casefold(): zone for zone in sorted(zoneinfo.available_timezones())}
+    if (zone := zones.get(name.strip().casefold().replace(" ", "_"))) is None:
+        raise InputError(f"the time zone {name[:60]!r} is unknown. Give an IANA name, such as 'Europe/Paris' or 'UTC'.")
+    return zone
 
 
 def local_times(times: Array, zone: str | None) -> Array:

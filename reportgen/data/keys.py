@@ -12,12 +12,14 @@ AXES = {
     "future": ({2, 3}, "(windows, horizon, features)"),
     "target": ({1, 2, 3}, "(windows, horizon) or (windows, horizon, outputs)"),
     "time": ({1}, "(windows,)"),
+    "time_zone": ({1}, "(windows,)"),
     "series": ({1}, "(windows,)"),
     **dict.fromkeys(SCALING, ({1}, "(windows,)")),
 }
 KEYS = {
     **{key: key for key in (*AXES, *(f"{stream}_names" for stream in STREAMS))},
     **{f"x_{stream}": stream for stream in STREAMS},
+    "left_out_names": "left_out_names",
     "y_target": "target",
     "past": "dynamic",
     "x_past": "dynamic",

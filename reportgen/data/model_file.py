@@ -41,6 +41,10 @@ class ModelFile:
     keras_version: str
     backend: str | None  # the only one that can load it, if it holds a BaseAttentive
 
+    @property
+    def architecture(self) -> str:
+        return hashlib.sha256(json.dumps(self.config, sort_keys=True).encode()).hexdigest()
+
 
 def read_model_file(path: Path) -> ModelFile:
     if path.exists() and path.suffix.lower() in PICKLES:

@@ -43,6 +43,11 @@ def _provided(module_name: str, name: str) -> Any:
         return found() if _needs_nothing(found) else found
     except InputError:
         raise
+    except SystemExit as stop:
+        raise InputError(
+            f"{module_name}:{name} ends the program as it loads, as sys.exit and argument parsers do. "
+            "Move that code under if __name__ == '__main__'."
+        ) from stop
     except Exception as error:
         LOG.debug("Importing the model failed", exc_info=True)
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
@@ -54,6 +59,8 @@ def _provided(module_name: str, name: str) -> Any:
         ) from error
     finally:
         sys.path.remove(here)
+        if here not in sys.path:  # the model may import a neighbour later. At the end, it shadows no library
+            sys.path.append(here)
 
 
 def read_signature(function: Any) -> inspect.Signature | None:

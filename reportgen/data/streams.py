@@ -1,6 +1,6 @@
 """Assigning the streams (static, dynamic, future) to a user's arrays or to a model's arguments.
 
-There is one order of priority. Each rule decides only what the rules above it leave open.
+What the config states comes first. After that, each rule decides only what the rules above it leave open.
 
 1. Rank and exact name. Only a flat array is static. An array or a function's parameter called `dynamic` is that stream.
 2. Shape. A model's arguments take all of the data's streams, each where its shape fits best.
@@ -15,11 +15,12 @@ from math import prod
 
 from reportgen.data.keys import KEYS, three_axes
 from reportgen.data.words import has_word
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.records import STREAMS, Inputs, Stream, record
 
 Shape = tuple[int | None, ...]  # of one window
 Given = Mapping[Stream, tuple[int, ...]]
+Stated = Mapping[str, Stream]  # the config's `arguments`
 Assignment = dict[Stream, int]  # each stream's place among the arguments, in the order of those
 
 PLAIN_WORDS: dict[Stream, tuple[str, ...]] = {
@@ -80,22 +81,28 @@ def assign_arrays(
         described = ", ".join(f"{name} {shape}" for name, shape in list(shapes.items())[:6]) or "none"
         raise InputError(
             f"The inputs in {label} cannot be told apart as static, past and future: {described}. "
-            "Give one array for each in a dict, under the keys 'static', 'past' and 'future'."
+            "Give one array for each in a dict, under the keys 'static', 'past' and 'future', or name the parts in "
+            "the config."
         )
     return {stream: arrays[place].name for stream, place in options[0].items()}
 
 
-def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | None]:
+def assign_streams(arguments: list[Argument], given: Given, stated: Stated | None = None) -> list[Stream | None]:
     """The stream of each of a model's arguments, or None. The caller must refuse a stream that the data lacks."""
 
+    stated = stated or {}
+    check_stated(arguments, stated)
+
     def may_take(argument: Argument, stream: Stream) -> bool:
+        if argument.name in stated or stream in stated.values():
+            return stated.get(argument.name) == stream
         if argument.optional and (stream not in given or named_stream(argument.name) not in (None, stream)):
             return False
         rank = 1 if stream == "static" else 2
         shape = argument.shape
         return shape is None or len(shape) == rank or needs_reshaping(shape, given.get(stream))
 
-    _refuse_two_pasts(arguments, given)
+    _refuse_two_pasts([argument for argument in arguments if argument.name not in stated], given)
     options = _best_assignments(arguments, given, may_take, needs_past="dynamic" in given)
     if not options:
         raise InputError(
@@ -110,21 +117,43 @@ def assign_streams(arguments: list[Argument], given: Given) -> list[Stream | Non
         if len(best) > 1 and named and named != stream and may_take(arguments[place], named):
             raise InputError(
                 f"The model's input {arguments[place]} is named like the {named} stream, but by shape it is the "
-                f"{stream} one. If the data's arrays are exchanged, put them right. If not, rename the input."
+                f"{stream} one. If the data's arrays are exchanged, put them right. If not, say which it is in the "
+                "config's arguments."
             )
     return [best.get(place) for place in range(len(arguments))]
 
 
-def assign_parameters(parameters: list[Argument], given: Given) -> dict[str, Stream] | None:
-    """The stream of each of a function's parameters that gets one, or None if it needs more streams than there are."""
-    chosen: dict[str, Stream] = {stream: stream for stream in given if any(p.name == stream for p in parameters)}
-    others = [parameter for parameter in parameters if parameter.name not in STREAMS]
-    spare = {stream: shape for stream, shape in given.items() if stream not in chosen}
+def check_stated(arguments: list[Argument], stated: Stated) -> None:
+    names = [argument.name for argument in arguments]
+    for name in stated.keys() - names:
+        raise InputError(
+            f"The config's arguments names {name!r}, which the model does not take. {suggest(name, names)}"
+        )
+
+
+def assign_parameters(parameters: list[Argument], given: Given, stated: Stated) -> dict[str, Stream] | None:
+    """The stream of each of a function's parameters that gets one. None if the streams are too few, or it is open."""
+    check_stated(parameters, stated)
+    chosen, unnamed = dict(stated), [parameter for parameter in parameters if parameter.name not in stated]
+    for exact in (True, False):
+        for parameter in unnamed:
+            named = parameter_stream(parameter.name)
+            if named and named in given and named not in chosen.values() and exact == (parameter.name == named):
+                chosen[parameter.name] = named
+    others = [parameter for parameter in unnamed if parameter.name not in (*STREAMS, *chosen)]
+    spare = {stream: shape for stream, shape in given.items() if stream not in chosen.values()}
     if sum(not parameter.optional for parameter in others) > len(spare):
         return None
-    if others and spare:
-        chosen |= {p.name: stream for p, stream in zip(others, assign_streams(others, spare), strict=True) if stream}
-    return chosen
+    if not others or not spare:
+        return chosen
+    guessed = {p.name: stream for p, stream in zip(others, assign_streams(others, spare), strict=True) if stream}
+    # With a stream left over, the order no longer says which. A parameter that nothing names is then only the past.
+    sure = all(stream in ("dynamic", named_stream(name, LOOSE_WORDS)) for name, stream in guessed.items())
+    return chosen | guessed if sure or len(guessed) == len(spare) else None
+
+
+def parameter_stream(name: str) -> Stream | None:
+    return "dynamic" if name == "dynamic" else named_stream(name)
 
 
 def needs_reshaping(shape: Shape | None, given: tuple[int, ...] | None) -> bool:

@@ -94,4 +94,6 @@ def _distances(text: str, times: Array, windows: Windows) -> Array:
         raise InputError(f"{text[:60]!r} is not a time to explain. {forms}") from error
     own = times if moment.tzinfo else local_times(times, windows.zone)
     wanted = np.datetime64(moment.replace(tzinfo=None), "s") - np.timedelta64(moment.utcoffset() or 0, "s")
+    if (times == wanted).any() and (times == times.astype("M8[D]")).all():  # a date is the same day everywhere
+        own = times
     return np.abs((own - wanted).astype("f8"))

@@ -1,4 +1,4 @@
-"""Read forecast windows from a file or from memory, as validated float32 arrays."""
+"""Read forecast windows from a file or from memory, as validated arrays of floats."""
 
 import hashlib
 import os
@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.config import Names
+from reportgen.config import Config
 from reportgen.data.feature_names import NamesByStream, first_moved, name_features
 from reportgen.data.filling import filled
 from reportgen.data.forms import read_memory
-from reportgen.data.frequency import local_times
+from reportgen.data.frequency import known_zone, local_times
 from reportgen.data.keys import CHALLENGER, KEYS, SCALING, choose, is_challenger, three_axes
 from reportgen.data.npz import read_npz
-from reportgen.data.values import as_float, as_text, as_time, format_time
+from reportgen.data.values import as_float, as_text, as_time, format_time, own_clock
 from reportgen.errors import InputError, listed
 from reportgen.provenance import Source
 from reportgen.records import STREAMS, Array, Inputs, LeftOut, Rows, Stream, record
@@ -50,6 +50,7 @@ class Windows:
     zone: str | None = None  # that the report speaks in; `time` is then UTC
     missing: Inputs = field(default_factory=dict)  # masks of the inputs that are NaN, for the streams that have any
     left_out: dict[LeftOut, int] = field(default_factory=dict)  # how many of the given windows, by the reason
+    absent_series: tuple[str, ...] = ()  # that have no usable window
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -95,6 +96,10 @@ class Windows:
             inputs=self.take(kept),
             challengers={name: forecasts[kept] for name, forecasts in self.challengers.items()},
             missing={stream: own[kept] for stream, own in self.missing.items() if own[kept].any()},
+            absent_series=(
+                *self.absent_series,
+                *(() if self.series is None else np.setdiff1d(self.series[~kept], self.series[kept]).tolist()),
+            ),
             left_out=self.left_out | {reason: int(np.sum(~kept))},
             **arrays,
         )
@@ -104,21 +109,19 @@ class Windows:
         return None if self.time is None else format_time(local_times(self.time[[row]], self.zone)[0])
 
 
-def read_windows(
-    data: WindowsSource | Windows, names: Names | None = None, label: str = "the data", zone: str | None = None
-) -> Windows:
+def read_windows(data: WindowsSource | Windows, config: Config | None = None, label: str = "the data") -> Windows:
     if isinstance(data, Windows):
         return data
-    file = None
+    config, file = config or Config(), None
     if isinstance(data, str | os.PathLike):
         label, file = str(data), Path(data).name
         found, unused = read_npz(Path(data), lambda shapes: choose(shapes, label))
     else:
-        found, unused = read_memory(data, label)
+        found, unused = read_memory(data, label, config.parts)
     arrays = {KEYS[key.lower()]: values for key, values in found.items() if key.lower() in KEYS}
 
     def numbers(key: str, values: Array) -> Array:
-        return as_float(values, key, label).reshape(values.shape if key == "static" else three_axes(values.shape))
+        return as_float(values.reshape(values.shape if key == "static" else three_axes(values.shape)), key, label)
 
     numeric = {key: numbers(key, arrays.pop(key)) for key in (*STREAMS, "target") if key in arrays}
     scaling = {key: as_float(arrays[key], key, label, "f8").ravel() for key in SCALING if key in arrays}
@@ -127,11 +130,18 @@ def read_windows(
     time = as_time(arrays["time"], label) if "time" in arrays else None
     series = as_text(arrays["series"]) if "series" in arrays else None
     own = {s: tuple(as_text(arrays[f"{s}_names"]).tolist()) for s in STREAMS if f"{s}_names" in arrays}
-    declared = {s: getattr(names, s) for s in STREAMS if getattr(names, s, None)}
+    declared = {s: names for s in STREAMS if (names := getattr(config.names, s))}
+    # Hashed as float32 and in UTC, however they are audited.
+    hashed = {key: values.astype("f4", copy=False) for key, values in numeric.items()}
+    source, zone = Source(file, _digest({**hashed, "time": time, "series": series, **scaling})), config.timezone
+    if "time_zone" in arrays and zone is None:
+        zone = known_zone(as_text(arrays["time_zone"][:1])[0])
+    if time is not None and zone is None:
+        time, zone = own_clock(arrays["time"], time, label)
 
     windows = Windows(
         label=label,
-        source=Source(file, _digest({**numeric, "time": time, "series": series, **scaling})),
+        source=source,
         given=count,
         numbers=np.arange(count),
         inputs=inputs,
@@ -146,6 +156,7 @@ def read_windows(
         own_names=own,
         unused=tuple(unused),
         zone=zone,
+        absent_series=tuple(as_text(arrays.get("left_out_names", ())).tolist()),
     )
     windows = _usable(windows, numeric | scaling)
     for name, forecasts in windows.challengers.items():

@@ -12,6 +12,7 @@ from reportgen.config import Settings
 from reportgen.errors import InputError
 from reportgen.experiment.donors import Permutation, among_audited, within_series
 from reportgen.models.adapter import Batch, Captured, Gradient, ModelAdapter
+from reportgen.models.description import Gap
 from reportgen.progress import Progress, silent, tracked
 from reportgen.records import Array, Inputs, Rows
 from reportgen.stats.sampling import batch_places, generator
@@ -42,12 +43,13 @@ class Experiment:
         self.outputs = self._forecast_all(backtest)  # (windows, horizon, quantiles, outputs), in the model's units
         self.backtest = replace(backtest, forecasts=(self._own_forecast(), *self._challengers()))
         self.sample = Sample(self.backtest, settings)
+        self.refusal: Gap | None = None  # why it first had no forecast for altered inputs
 
     def rng(self, purpose: str) -> np.random.Generator:
         return generator(self.settings.seed, purpose)
 
     def chunks(self, count: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
-        return batch_places(count, int(np.clip(cells // self.covariates.windows.cells, 8, 512)))
+        return batch_places(count, int(np.clip(cells // (self.covariates.windows.cells + self.layout.cells), 8, 512)))
 
     def batch(self, rows: Rows, inputs: Inputs | None = None) -> Batch:
         return batch_of(self.backtest, rows, inputs)
@@ -55,6 +57,15 @@ class Experiment:
     def real(self, outputs: Array, rows: Rows) -> Array:
         """The explained forecast in real units, from the model's outputs for those windows."""
         return self.scale.real(self.layout.explained(outputs), rows)
+
+    def by_output(self, values: Array, rows: Rows = slice(None)) -> Array:
+        """From (windows, horizon, outputs) on the model's scale. Only the explained one has the target's units."""
+        real, explained = values.astype("f8"), self.layout.output_index
+        with np.errstate(over="ignore"):
+            for index, units in self.covariates.config.outputs.items():
+                real[..., int(index)] = units.real(real[..., int(index)])
+        real[..., explained] = self.scale.real(values[..., explained], rows)
+        return real
 
     def real_gradient(self, gradient: Gradient, batch: Batch, steps: Array, rows: Array) -> tuple[Array, Inputs]:
         """Each window's forecast at its step, and the gradient of that, in the target's real units."""
@@ -91,8 +102,11 @@ class Experiment:
 
     def _forecast_all(self, backtest: Backtest) -> Array:
         chunks = tracked(self.chunks(len(backtest)), len(backtest), "Forecasting", self.progress)
-        outputs = np.concatenate([self.model.forecast(batch_of(backtest, rows)) for rows in chunks])
-        finite = np.isfinite(outputs).all(axis=(1, 2, 3))
+        outputs, finite = np.empty(0), np.empty(len(backtest), bool)
+        for rows in chunks:  # into one array, since joining the parts would take their memory twice
+            part = self.model.forecast(batch_of(backtest, rows))
+            outputs = outputs if rows.start else np.empty((len(backtest), *part.shape[1:]), part.dtype)
+            outputs[rows], finite[rows] = part, np.isfinite(part).all(axis=(1, 2, 3))
         if not finite.all():
             raise InputError(
                 f"The model forecasts NaN or infinity for {np.sum(~finite)} windows, the first being number "

@@ -10,11 +10,14 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.experiment.donors import Permutation
 from reportgen.experiment.experiment import Experiment
+from reportgen.models.adapter import Batch
+from reportgen.models.description import Gap, failure
 from reportgen.models.interventions import Ablation, Edit
 from reportgen.records import Array, Inputs, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate
 
+NOT_FINITE = "its forecasts were NaN or infinite"
 NO_ERROR = 1e-4  # of the spread: a rise over so small an error is one over rounding
 
 Changed = Iterator[tuple[int, Array]]
@@ -25,8 +28,20 @@ type Reduce[T] = Callable[[slice, Callable[[], Array], Changed], T]
 def intervene[T](
     experiment: Experiment, rows: Array, changes: Sequence[Any], reduce: Reduce[T], donors: Array | None = None
 ) -> Iterator[T]:
-    """Forecast those windows under each change, a batch at a time. The changes are all edits, or all ablations."""
+    """Forecast those windows under each change, a batch at a time. The changes are all edits, or all ablations.
+
+    Where the model raises under an edit, its forecasts are NaN, which costs only the number that needed them.
+    """
     model = experiment.model
+
+    def forecast(batch: Batch) -> Array:
+        try:
+            return model.forecast(batch)
+        except MemoryError:
+            raise
+        except Exception as error:
+            experiment.refusal = experiment.refusal or failure(error.__cause__ or error, theirs=True)
+            return np.full((len(batch["dynamic"]), *experiment.outputs.shape[1:]), np.nan)
 
     def work(place: slice) -> T:
         batch = experiment.batch(rows[place])
@@ -40,7 +55,7 @@ def intervene[T](
                 unchanged, changed = model.shortcut(batch, changes, place)
                 return reduce(place, lambda: unchanged, changed)
         edited = (batch.with_inputs(edit.applied(batch, place)) for edit in changes)
-        return reduce(place, partial(model.forecast, batch), enumerate(map(model.forecast, edited)))
+        return reduce(place, partial(model.forecast, batch), enumerate(map(forecast, edited)))
 
     return model.in_batches(work, len(rows))
 
@@ -55,6 +70,8 @@ def forecasts_under(experiment: Experiment, rows: Array, edits: Sequence[Edit]) 
 
     if edits:
         list(intervene(experiment, rows, edits, keep))
+    if not np.isfinite(forecasts).all():
+        experiment.refusal = experiment.refusal or Gap("failed", NOT_FINITE)
     return forecasts
 
 
@@ -78,6 +95,10 @@ class Change:
     square_by_step: Array
     mae_change_by_step: Array
 
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self.by_output).all() and np.isfinite(self.width_change).all())
+
 
 def measure_changes(
     experiment: Experiment, trials: Permutation, changes: Sequence[Edit] | Sequence[Ablation], stage: str
@@ -92,22 +113,24 @@ def measure_changes(
     mae_change, width_change = np.empty((2, len(changes), len(rows)))
 
     def reduce(place: slice, unchanged: Callable[[], Array], changed: Changed) -> tuple[slice, Array]:
-        before = experiment.scale.real(unchanged(), rows[place])
-        errors = 0.0 if actual is None else layout.explained(before) - actual[rows[place]]
+        def real(outputs: Array) -> Array:
+            """(windows, horizon, outputs + 1): each output at the explained quantile, and last the interval's width."""
+            width = layout.width(experiment.scale.real(outputs[..., layout.output_index], rows[place]))
+            return np.dstack([experiment.by_output(outputs[:, :, layout.quantile_index], rows[place]), width])
+
+        before = real(unchanged())
+        errors = 0.0 if actual is None else before[..., layout.output_index] - actual[rows[place]]
         by_step = np.empty((len(changes), 3, layout.horizon))
         for n, outputs in changed:
-            change = experiment.scale.real(outputs, rows[place]) - before
+            with np.errstate(invalid="ignore"):
+                change = real(outputs) - before
             if gapped.any():  # two windows' gaps together may be more than the model takes, which then shows no move
-                change[gapped[place] & ~np.isfinite(change).all(axis=(1, 2, 3))] = 0
-            if not np.isfinite(change).all():
-                raise InputError(
-                    "The model returns NaN or infinity when inputs are altered. Guard its logs and divisions."
-                )
-            size = np.abs(layout.explained(change))
-            worse = np.abs(errors + layout.explained(change)) - np.abs(errors)
-            by_output[n, place] = np.abs(change[:, :, layout.quantile_index]).mean(axis=1)
+                change[gapped[place] & ~np.isfinite(change).all(axis=(1, 2))] = 0
+            change[np.isinf(change)] = np.nan
+            size, sizes = np.abs(change[..., layout.output_index]), np.abs(change).mean(axis=1)
+            worse = np.abs(errors + change[..., layout.output_index]) - np.abs(errors)
+            by_output[n, place], width_change[n, place] = sizes[:, :-1], sizes[:, -1]
             mae_change[n, place] = worse.mean(axis=1)
-            width_change[n, place] = np.abs(layout.width(change[..., layout.output_index])).mean(axis=1)
             by_step[n] = size.sum(axis=0), np.square(size).sum(axis=0), worse.sum(axis=0)
         return place, by_step
 
@@ -115,6 +138,8 @@ def measure_changes(
     for place, by_step in intervene(experiment, rows, changes, reduce, trials.donors):
         means += by_step / len(rows)
         experiment.progress(stage, place.stop / len(rows))
+    if np.isnan(by_output).any() and isinstance(changes[0], Edit):
+        experiment.refusal = experiment.refusal or Gap("failed", NOT_FINITE)
     sizes = by_output[:, :, layout.output_index]
     return [
         Change(trials, change.uses_donors, by_output[n], sizes[n], mae_change[n], width_change[n], *means[n])
@@ -134,6 +159,8 @@ def trial_mean(experiment: Experiment, change: Change, values: Array, floor: flo
 
 def effect_of(experiment: Experiment, change: Change, *, between: bool = False) -> Effect:
     """Summarise a change. If it was made `between` series, its share is of the spread between them."""
+    if not change.finite:
+        raise InputError(NOT_FINITE)
     spreads, scored = experiment.sample.spreads, experiment.backtest.actual is not None
     share = None
     if spreads.between if between else spreads.within:

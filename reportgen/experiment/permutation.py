@@ -30,13 +30,13 @@ def is_between(covariates: Covariates, part: Part) -> bool:
     return not any(np.ptp(covariates.values(name), axis=0).any() for name in set(part.members) - covariates.between)
 
 
-def permute(experiment: Experiment, parts: list[Part]) -> dict[Part, Change]:
-    """What permuting each part does. One that no trial would change is left out."""
+def permute(experiment: Experiment, parts: list[Part]) -> dict[Part, Change | None]:
+    """What permuting each part does, or None if the model then has no forecast. One that never changes is left out."""
     changes: dict[Part, Change] = {}
     for trials, stage, own_parts in _by_permutation(experiment, parts):
         edits = _edits(experiment, own_parts, trials)
         changes |= zip(edits, measure_changes(experiment, trials, list(edits.values()), stage), strict=True)
-    return changes
+    return {part: change if change.finite else None for part, change in changes.items()}
 
 
 def permuted_forecasts(experiment: Experiment, parts: list[Part], places: Array) -> dict[Part, Array]:

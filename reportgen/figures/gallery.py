@@ -14,6 +14,7 @@ from reportgen.figures import importance
 from reportgen.figures.charts import Drawings
 from reportgen.figures.style import encode, report_style, standalone
 from reportgen.figures.values import FigureValues, kept_values
+from reportgen.models.description import failure
 from reportgen.records import record
 from reportgen.report.labels import Labels
 from reportgen.report.report import Report
@@ -24,7 +25,7 @@ from reportgen.text.typeface import drawable
 
 @record
 class Picture:
-    png: bytes
+    png: bytes | None  # None if it could not be drawn
     values: list[FigureValues]
 
 
@@ -50,6 +51,7 @@ def _users_words(results: Results) -> list[str]:
         *(feature.name for feature in results.scope.features),
         *config.groups,
         *config.labels.values(),
+        *(name for names in config.categories.values() for name in names.values()),
         *(found.value for found in (failures.slices if failures else ())),
         *(found.name for found in (accuracy.baselines if accuracy else ())),
         *(units.unit for units in (config.target, *config.features.values())),
@@ -60,12 +62,19 @@ def styled(results: Results) -> AbstractContextManager[None]:
     return report_style(_users_words(results))
 
 
-def draw(results: Results, names: Iterable[str] | None = None) -> dict[str, Picture]:
+def draw(results: Results, names: Iterable[str] | None = None, *, strict: bool = False) -> dict[str, Picture]:
+    """Unless `strict`, a figure that fails costs only itself."""
     figures, pictures = drawings(results), {}
     with styled(results):
         for name in figures if names is None else names:
-            figure = figures[name]()
-            pictures[name] = Picture(encode(figure), list(kept_values(figure)))
+            try:
+                figure = figures[name]()
+                pictures[name] = Picture(encode(figure), list(kept_values(figure)))
+            except Exception as error:
+                if strict:
+                    raise
+                failure(error)
+                pictures[name] = Picture(None, [])
     return pictures
 
 

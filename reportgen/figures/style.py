@@ -16,6 +16,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from reportgen.figures.values import ReportFigure
+from reportgen.process import BORROWING
 from reportgen.text import typeface
 
 WIDTH = 6.85  # inches: the printed width of the text
@@ -77,13 +78,13 @@ def report_style(texts: Iterable[str]) -> Iterator[None]:
     defaults: dict[Any, Any] = {
         key: value for key, value in mpl.rcParamsDefault.items() if key not in ("backend", "interactive")
     }
-    font_manager.fontManager.ttflist.extend(faces)
-    try:
-        with mpl.rc_context({**defaults, **STYLE, "font.family": [typeface.FAMILY, *sorted(fallbacks)]}):
+    with BORROWING, mpl.rc_context({**defaults, **STYLE, "font.family": [typeface.FAMILY, *sorted(fallbacks)]}):
+        font_manager.fontManager.ttflist.extend(faces)
+        try:
             yield
-    finally:
-        for face in faces:
-            font_manager.fontManager.ttflist.remove(face)
+        finally:
+            for face in faces:
+                font_manager.fontManager.ttflist.remove(face)
 
 
 def new_figure(height: float, *, small: bool = False) -> ReportFigure:

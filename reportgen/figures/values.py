@@ -1,8 +1,10 @@
 """The numbers behind a figure, kept by the code that plots them."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,6 +30,16 @@ class ReportFigure(Figure):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.kept: list[tuple[Axes, str, Rows, Mapping[str, Any]]] = []
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with mpl.rc_context({"text.parse_math": False}):  # ticks are made as they are drawn, and may be users' names
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        """IPython shows a figure as a picture only after pyplot has been used, unless it can show itself."""
+        png = io.BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
 
 
 def keep_values(axes: Axes, rows: Rows, columns: Mapping[str, Any], what: str = "") -> None:

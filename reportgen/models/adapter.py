@@ -40,6 +40,11 @@ class Layout:
     quantile_index: int = 0
     output_index: int = 0
 
+    @property
+    def cells(self) -> int:
+        """The number of values in one window's forecast."""
+        return self.horizon * (len(self.quantiles) or 1) * self.outputs
+
     def explained(self, values: Any) -> Any:
         """The explained quantile of the explained output, from anything with those as its last two axes."""
         return values[..., self.quantile_index, self.output_index]

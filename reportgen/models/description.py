@@ -1,10 +1,11 @@
 """The model as it really runs."""
 
 import re
+import traceback
 from dataclasses import field
 from typing import Literal
 
-from reportgen.errors import LOG, brief
+from reportgen.errors import LOG, InputError, brief
 from reportgen.records import Stream, record
 
 Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
@@ -86,6 +87,14 @@ class SkipWrapper:
 
 
 @record
+class Fingerprint:
+    """A model's forecasts for made-up inputs."""
+
+    codes: dict[str, float]  # by stream and column: the value of each input that may be a code
+    forecasts: tuple[float, ...]
+
+
+@record
 class Model:
     name: str
     kind: str  # the class name
@@ -109,13 +118,18 @@ class Model:
     framework: Framework = "keras"
     hashed: Literal["weights", "forecasts"] = "weights"  # what identifies it: forecasts, if it shows no weights
     skip_wrapper: SkipWrapper | None = None  # the layers that `fit` puts around its core
+    arguments: dict[str, Stream] = field(default_factory=dict)  # what each named parameter of a function or module got
+    fingerprint: Fingerprint | None = None  # if it shows weights
+    architecture: str | None = None  # the hash of its file's config
 
     @property
     def partly_unread(self) -> bool:
         return bool(self.unreadable_layers) or any(core.replaced for core in self.cores)
 
 
-Capability = str  # "attention", "gates" (ablation), "gradients", "integration" or "random-weights"
+# "attention", "gates" (ablation), "gradients", "integration", "random-weights" or "altered-inputs"; or else the
+# analysis or check that failed as a whole.
+Capability = str
 
 
 @record
@@ -124,9 +138,19 @@ class Gap:
 
     reason: Literal["missing", "failed"]
     detail: str = ""  # the failure's own words
+    ours: bool = False  # reportgen's own code failed, and the model had no part in it
 
 
-def failure(error: Exception) -> Gap:
-    """An audit names no folder, so paths in the error's words keep their last part only."""
+def failure(error: BaseException, *, theirs: bool = False) -> Gap:
+    """An audit names no folder, so paths in the error's words keep their last part only.
+
+    It is the model's failure if that is known (`theirs`), or if it came through an adapter.
+    """
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    theirs |= any(name.startswith(__package__) for name in modules)
+    ours = not theirs and not isinstance(error, InputError | MemoryError)
+    detail = re.sub(r"(?:[A-Za-z]:)?[\w.~-]*(?:[/\\][\w.~ -]*[\w.~-])+[/\\]", "", brief(error))
     LOG.debug("Part of the audit is left out, because of this:", exc_info=error)
-    return Gap("failed", re.sub(r"(?:[A-Za-z]:)?[\w.~-]*(?:[/\\][\w.~ -]*[\w.~-])+[/\\]", "", brief(error)))
+    if ours:
+        LOG.warning("A fault in reportgen cost the audit a part: %s", detail)
+    return Gap("failed", "there was not enough memory" if isinstance(error, MemoryError) else detail, ours)

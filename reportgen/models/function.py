@@ -11,6 +11,7 @@ import numpy as np
 
 from reportgen.config import Config, Settings
 from reportgen.data.model_source import read_signature
+from reportgen.data.values import needs_double
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError
 from reportgen.models.adapter import ModelAdapter
@@ -20,7 +21,7 @@ from reportgen.models.parity import ParityCheck, compared_windows
 from reportgen.models.plain import TAKE_ANY, describe_plainly, failures_explained, forecast_in_batches
 from reportgen.records import Array, Inputs
 
-BATCH_CELLS = 2**19  # input values in one call
+BATCH_CELLS = 2**19  # input or forecast values in one call
 SMALLEST_BATCH, LARGEST_BATCH = 16, 4096
 WRAP_ESTIMATOR = (
     "Pass a function that makes its table from the windows as in training, such as "
@@ -45,7 +46,7 @@ def refuse_uncallable(model: Any) -> None:
 
 
 def function_adapter(function: Any, windows: Windows, config: Config, settings: Settings) -> ModelAdapter:
-    parameters = match_parameters(read_signature(function), windows)
+    parameters = match_parameters(read_signature(function), windows, config.arguments)
 
     def call(batch: Inputs) -> Any:
         # Copies, since a function may scale its arguments in place.
@@ -54,7 +55,7 @@ def function_adapter(function: Any, windows: Windows, config: Config, settings: 
 
     compared = compared_windows(windows)
     count = len(compared["dynamic"])
-    remedy = f"It was given float32 arrays: {parameters.shown(windows)}."
+    remedy = f"It was given {compared['dynamic'].dtype} arrays: {parameters.shown(windows)}."
     if hasattr(getattr(function, "__self__", None), "get_params"):
         remedy = WRAP_ESTIMATOR
     with failures_explained(f"the windows of {windows.label}", remedy):
@@ -66,17 +67,18 @@ def function_adapter(function: Any, windows: Windows, config: Config, settings: 
         return spec.shaped(_as_array(leaf_at(answer, spec.path)), np.reshape)
 
     own = shaped(returned)
-    parity = ParityCheck(compared, own.astype("f4"), [own.dtype.name], windows)
+    precision = "f8" if needs_double(own) else "f4"
+    parity = ParityCheck(compared, own.astype(precision), [own.dtype.name], windows)
 
     def forecast(batch: Inputs) -> Array:
         with failures_explained("some windows", TAKE_ANY):
-            return shaped(call(batch))
+            return shaped(call(batch)).astype(precision, copy=False)
 
     # The parity check needs no large batch, which would cost a slow function minutes.
-    model = describe_plainly("function", *_names(function), spec)
+    model = replace(describe_plainly("function", *_names(function), spec), arguments=parameters.by_name)
     small = ModelAdapter(model, spec.layout, partial(forecast_in_batches, forecast, count), batch=count)
     checked = parity.require_deterministic(small)
-    batch = int(np.clip(BATCH_CELLS // windows.cells, SMALLEST_BATCH, LARGEST_BATCH))
+    batch = int(np.clip(BATCH_CELLS // max(windows.cells, spec.layout.cells), SMALLEST_BATCH, LARGEST_BATCH))
     return replace(checked, forecast=partial(forecast_in_batches, forecast, batch), batch=batch)
 
 

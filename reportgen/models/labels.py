@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.data.keys import CHALLENGER
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError
-from reportgen.models.adapter import Layout
+from reportgen.models.adapter import ModelAdapter
 from reportgen.records import Array
 
 SAMPLED_WINDOWS = 64
@@ -42,10 +42,19 @@ def _unexplained(first: Array, second: Array) -> Array:
         return 1 - (first * second).sum(axis=0) ** 2 / ((first**2).sum(axis=0) * (second**2).sum(axis=0))
 
 
-def as_forecasts(windows: Windows, layout: Layout, last_steps: int | None) -> Windows:
+def as_forecasts(windows: Windows, model: ModelAdapter, output_index: int | None = None) -> Windows:
     """The windows, with their target and challengers cut and shaped like the model's forecast."""
+    layout, last_steps = model.layout, model.description.last_steps
     if windows.target is None or windows.target.shape[1:] == (layout.horizon, layout.outputs):
         return windows
+    if windows.target.shape[1:] == (layout.horizon, 1):  # the target of only one of the outputs
+        if output_index is None:
+            raise InputError(
+                f"The model has {layout.outputs} outputs, and {windows.label} has one target. Say which output "
+                f"forecasts it with output_index, from 0 to {layout.outputs - 1}. If they are quantiles, give those in "
+                "the config."
+            )
+        return replace(windows, target=np.where(np.arange(layout.outputs) == output_index, windows.target, np.nan))
     first = -last_steps if last_steps else 0
 
     def shaped(values: Array) -> Array:

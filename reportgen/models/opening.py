@@ -12,6 +12,7 @@ from reportgen.data.model_file import ModelFile, weights_digest
 from reportgen.data.windows import Windows
 from reportgen.models.adapter import ModelAdapter
 from reportgen.models.description import Framework
+from reportgen.models.fingerprint import fingerprint
 from reportgen.models.function import function_adapter, refuse_uncallable
 from reportgen.models.keras.choice import choose_backend
 from reportgen.models.parity import MOST_COMPARED, trial_batch, varied_rows
@@ -88,12 +89,18 @@ def _open_keras(model: ModelFile | Any, windows: Windows, config: Config, settin
     versions = {name: metadata.version(name) for name in ("base-attentive", "keras")}
     versions[BACKEND] = str(sys.modules[BACKEND].__version__)
     with open_adapter(loaded, windows, config, settings) as adapter:
+        adapter = _fingerprinted(adapter, windows, file.architecture if file else None)
         yield Opened(adapter, Source(file.path.name if file else None, weights_digest(loaded.weights)), versions)
+
+
+def _fingerprinted(adapter: ModelAdapter, windows: Windows, architecture: str | None = None) -> ModelAdapter:
+    own = fingerprint(adapter, windows)
+    return replace(adapter, description=replace(adapter.description, fingerprint=own, architecture=architecture))
 
 
 def _identified(adapter: ModelAdapter, weights: list[Array], windows: Windows, versions: dict[str, str]) -> Opened:
     if weights:
-        return Opened(adapter, Source(None, weights_digest(weights)), versions)
+        return Opened(_fingerprinted(adapter, windows), Source(None, weights_digest(weights)), versions)
     forecasts = adapter.forecast(trial_batch(windows, varied_rows(windows, HASHED_WINDOWS)))
     adapter = replace(adapter, description=replace(adapter.description, hashed="forecasts"))
-    return Opened(adapter, Source(None, weights_digest([forecasts])), versions)
+    return Opened(adapter, Source(None, weights_digest([forecasts.astype("f4")])), versions)

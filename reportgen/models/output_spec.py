@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.config import Config, Settings
 from reportgen.data.windows import Windows
 from reportgen.data.words import has_word
-from reportgen.errors import InputError, listed
+from reportgen.errors import InputError, listed, suggest
 from reportgen.models.adapter import Layout
 from reportgen.models.labels import label_shifts
 from reportgen.records import Array, record
@@ -19,6 +19,8 @@ NOT_FORECAST = (
     *("att", "score", "weight", "align", "importance", "prob", "logit", "feature", "hidden", "state", "embed"),
     *("var", "logvar", "std", "sigma", "lower", "upper", "aux", "backcast", "recon"),
 )
+
+IN_ORDER, CLEARLY_MORE = 0.97, 0.15  # shares of the pairs of neighbours that rise
 
 Path = tuple[Any, ...]  # of keys, field names and places
 
@@ -89,8 +91,7 @@ def choose_output(outputs: list[Output], target: Array | None) -> Output:
     if len(pool) != 1:
         raise InputError(
             f"The model returns {len(outputs)} tensors, and any of {listed(output.name for output in pool)} could be "
-            "the forecast. Wrap it in a model that returns only the forecast, as one array, or a dict with the key "
-            "'forecast'."
+            f"the forecast. Name it in the config, as in output = {pool[0].name!r}."
         )
     return pool[0]
 
@@ -134,7 +135,11 @@ def read_output_spec(
     own_quantiles: tuple[float, ...] = (),
 ) -> OutputSpec:
     """Work out the output spec from what the model `returned` for `count` windows."""
-    chosen = choose_output(returned, windows.target)
+    named = [output for output in returned if config.output in (None, output.name)]
+    if not named:
+        hint = suggest(config.output or "", [output.name for output in returned])
+        raise InputError(f"The config's output is {config.output!r}, which the model does not return. {hint}")
+    chosen = choose_output(named, windows.target)
     if chosen.values.shape[:1] != (count,) or not chosen.values.size:
         raise InputError(
             f"Given {count} windows, the model returns shape {chosen.values.shape}. Return a forecast for each "
@@ -142,6 +147,7 @@ def read_output_spec(
         )
     shape = chosen.values.shape[1:] or (1,)
     quantiles = _quantiles(own_quantiles if len(shape) == 3 else (), config)
+    _refuse_exchanged_axes(chosen.values, quantiles)
     horizon, outputs = _steps_and_outputs(shape, quantiles, windows)
 
     last_steps = None
@@ -155,6 +161,11 @@ def read_output_spec(
 
     if settings.output_index >= outputs:
         raise InputError(f"There is no output {settings.output_index}. Choose an index from 0 to {outputs - 1}.")
+    if stray := [index for index in config.outputs if int(index) >= outputs or int(index) == settings.output_index]:
+        raise InputError(
+            f"The config's outputs.{stray[0]} is not one of the model's other outputs. They count from 0 to "
+            f"{outputs - 1}, and the units of the explained one go under [target]."
+        )
     distances = np.abs(np.array(quantiles or (0.5,)) - (0.5 if settings.quantile is None else settings.quantile))
     if settings.quantile is not None and (not quantiles or distances.min() > 5e-3):
         remedy = f"Choose from {list(quantiles)}" if quantiles else "It makes point forecasts, so leave the option out"
@@ -170,6 +181,24 @@ def _quantiles(own: tuple[float, ...], config: Config) -> tuple[float, ...]:
     return quantiles
 
 
+def _refuse_exchanged_axes(values: Array, quantiles: tuple[float, ...]) -> None:
+    """Quantiles rise with their levels. If another axis does so and theirs does not, the two are exchanged."""
+    if len(quantiles) < 2 or values.ndim < 3:
+        return
+
+    def rising(axis: int) -> float:
+        if values.shape[axis : axis + 1] != (len(quantiles),):
+            return 0
+        return float(np.mean(np.diff(np.take(values, np.argsort(quantiles), axis), axis=axis) > 0))
+
+    other = max((1, 3), key=rising)
+    if rising(other) > max(IN_ORDER, rising(2) + CLEARLY_MORE):
+        raise InputError(
+            f"The model returns shape {values.shape[1:]} a window, with its quantiles along axis {other} of the batch. "
+            f"They belong after the horizon, so exchange the axes, as swapaxes({other}, 2) does."
+        )
+
+
 def _steps_and_outputs(shape: tuple[int, ...], quantiles: tuple[float, ...], windows: Windows) -> tuple[int, int]:
     target = None if windows.target is None else windows.target.shape[1:]
     if len(shape) == 1 and (target == (1, shape[0]) or (shape[0] == len(quantiles) and target in (None, (1, 1)))):
@@ -182,7 +211,7 @@ def _steps_and_outputs(shape: tuple[int, ...], quantiles: tuple[float, ...], win
     if quantiles and (*shape, 1)[1] != len(quantiles):
         raise InputError(f"{len(quantiles)} quantiles do not fit the model's output shape {shape}. Correct the config.")
     horizon, outputs = shape[0], int(np.prod(shape[1:])) // (len(quantiles) or 1)
-    if target is None or target == (horizon, outputs) or (horizon == 1 and target == (outputs, 1)):
+    if target is None or target in ((horizon, outputs), (horizon, 1)) or (horizon == 1 and target == (outputs, 1)):
         return horizon, outputs
 
     remedy = "Make the windows as in training"

@@ -35,7 +35,7 @@ def forecast_in_batches(forecast: Callable[[Batch], Array], size: int, inputs: B
                 f"Given {len(batch['dynamic'])} windows, the model returns forecasts for {len(found)}. "
                 "Return one for each window, along the first axis."
             )
-        return found.astype("f4")  # a copy: the model may fill one buffer again
+        return found.astype(found.dtype if found.dtype == "f8" else "f4")  # a copy: the model may fill one buffer again
 
     return np.concatenate([found[: at.stop - at.start] for at, found in _by_batch(checked, size, inputs, mapper)])
 
@@ -43,7 +43,7 @@ def forecast_in_batches(forecast: Callable[[Batch], Array], size: int, inputs: B
 def gradient_in_batches(
     gradient: Gradient, size: int, inputs: Batch, steps: Array, mapper: Any = map
 ) -> tuple[Array, Inputs]:
-    forecasts = np.empty(len(steps), "f4")
+    forecasts = np.empty(len(steps), inputs["dynamic"].dtype)
     gradients: Inputs = {}
     for place, (found, slopes) in _by_batch(lambda batch, rows: gradient(batch, steps[rows]), size, inputs, mapper):
         forecasts[place] = found[: place.stop - place.start]
@@ -61,7 +61,10 @@ def random_weights[K](weights: Mapping[K, Array], seed: int | None) -> Iterator[
         if seed is None:
             yield key, np.zeros_like(values)
         else:
-            yield key, np.sqrt(np.mean(np.square(values, dtype="f4"))) * rng.standard_normal(values.shape, "f4")
+            noise = rng.standard_normal(values.shape, "f4")
+            if values.dtype.kind == "c":
+                noise = noise * np.exp(2j * np.pi * rng.random(values.shape))
+            yield key, np.sqrt(np.mean(np.square(np.abs(values), dtype="f4"))) * noise
 
 
 @contextmanager
@@ -71,6 +74,8 @@ def failures_explained(windows: str, remedy: str) -> Iterator[None]:
         yield
     except InputError, MemoryError:
         raise
+    except SystemExit as stop:
+        raise InputError(f"The model calls sys.exit on {windows}. Return forecasts, or raise an error.") from stop
     except Exception as error:
         LOG.debug("Calling the model failed", exc_info=True)
         raise InputError(f"The model fails on {windows}: {brief(error)}. {remedy}") from error

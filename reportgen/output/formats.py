@@ -81,9 +81,10 @@ def encode_files(
     contents = {path: encoder.encode(path.suffix.lower()) for path in paths}
     if figures:
         for name, picture in encoder.figures.items():
-            path = figures / f"{name}.png"
-            files.check_writable(path, figures)
-            contents[path] = picture.png
+            if picture.png:
+                path = figures / f"{name}.png"
+                files.check_writable(path, figures)
+                contents[path] = picture.png
     return contents
 
 

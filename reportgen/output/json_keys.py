@@ -124,7 +124,7 @@ def _accuracy(accuracy: Accuracy | None) -> Keys | None:
 def _feature(driver: Driver, results: Results) -> Keys:
     name, selection = driver.name, results.get(Selection)
     saliency, integrated = results.get(Saliency), results.get(IntegratedGradients)
-    flag = results.need(PartialDependence).flags.get(name)
+    flag = (results.get(PartialDependence) or PartialDependence()).flags.get(name)
     return {
         "name": name,
         "stream": results.scope.streams_of([name])[0],

@@ -50,6 +50,7 @@ def _extra_lines(results: Results, alarms: list[Outcome], views: dict[str, Any])
     lines_if = [
         (4, config.paper == "letter"),
         (1, results.scope.given > results.scope.usable or results.scope.incomplete),
+        (1, results.scope.absent_series),
         (2, results.scope.within_series),
         (1.5, views["importance"] and views["importance"].rests_on),
         (1.5, views["expectations"] and views["expectations"].contrary),

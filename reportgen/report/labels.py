@@ -78,6 +78,8 @@ class Labels:
         if found.value == "missing":
             return f"{self.name(found.by, width)} missing"
         name = self.name(found.by, width) + (" =" if found.kind == "level" else "")
+        if found.by in self._config.categories:
+            return f"{name} {self.text(found.value, width)}"
         return f"{name} {found.value.replace('-', '−')} {self.unit_of(found.by)}".strip()
 
     def point(self, grid: Grid, index: int, width: int = 28, *, short: bool = False) -> str:
@@ -85,6 +87,8 @@ class Labels:
         value, feature = grid.values[index], grid.feature or ""
         if grid.kind == "category":
             member = grid.categories[value]
+            if grid.feature:  # a code, whose values the config names
+                return self.text(member, width)
             own = self._config.labels.get(member) or member.removeprefix(grid.driver).lstrip("=_ :-") or member
             return self.text(f"{grid.driver} {own}" if own.isdigit() and not short else own or "none", width)
         if grid.kind == "hour":

@@ -1,17 +1,17 @@
 """All that templates and figures see of one audit."""
 
-from contextlib import suppress
 from typing import Any
 
-from reportgen.analyses.analysis import NothingToShowError
+from reportgen.analyses.analysis import FAILED, NothingToShowError
 from reportgen.analyses.overview import Overview
-from reportgen.analyses.registry import ANALYSES
+from reportgen.analyses.registry import ANALYSES, CHECKS
 from reportgen.analyses.saliency import Saliency
 from reportgen.report.checks import ChecksView
 from reportgen.report.front import FrontView
 from reportgen.report.inputs import input_rows
 from reportgen.report.labels import Labels
 from reportgen.results import Results
+from reportgen.results.audit import MissingResultError
 from reportgen.results.findings import Finding
 
 
@@ -26,10 +26,19 @@ class Report:
         self.status, self.subjects = results.status, results.subjects
         self.model = overview.model if (overview := results.get(Overview)) else None
         self.views: dict[str, Any] = dict.fromkeys(ANALYSES)
+        self.lost = [name for name, reason in results.absent.items() if reason == FAILED]
         for name, result in results.analyses.items():
             module = ANALYSES[name].module("view")
-            with suppress(NothingToShowError):
+            try:
                 self.views[name] = module.View(result, results) if module else result
+            except NothingToShowError:
+                pass
+            except MissingResultError:
+                if not self.lost:
+                    raise
+                self.lost.append(name)
+        # The analyses and checks that raised, each with the cause. Others may be lost for want of them.
+        self.causes = {name: gap for name, gap in results.gaps.items() if name in self.lost or name in CHECKS}
         vars(self).update(self.views)
         self.has_gradients = bool(self.views["saliency"]) and any(results.need(Saliency).features.values())
         self.checks = ChecksView(results, self.labels)

@@ -8,9 +8,13 @@ from reportgen.errors import InputError, suggest
 from reportgen.models.description import Capability, Gap
 from reportgen.provenance import Provenance
 from reportgen.records import record
-from reportgen.results.findings import Finding, Status, worst_status
+from reportgen.results.findings import STATUSES, Finding, Status, worst_status
 from reportgen.results.scope import Scope
 from reportgen.results.verdict import Conclusion, Verdict
+
+
+class MissingResultError(LookupError):
+    """The result of an analysis is needed, and the audit lacks it."""
 
 
 class Inline:
@@ -44,7 +48,7 @@ class Evidence:
 
     def need[T](self, kind: type[T]) -> T:
         if (result := self.get(kind)) is None:
-            raise LookupError(f"the result {kind.__name__} is missing")
+            raise MissingResultError(f"the result {kind.__name__} is missing")
         return result
 
 
@@ -96,10 +100,9 @@ class Results(Evidence, Inline):
         )
 
     def finding(self, check: str, subject: str | None = None) -> Finding:
-        """That check's finding on that subject, such as an input or a layer. Most checks have no subject."""
-        for found in self.findings_of(check):
-            if found.subject == subject:
-                return found
+        """That check's finding on that subject, such as an input or a layer. Without a subject, its worst."""
+        if matching := [found for found in self.findings_of(check) if subject in (None, found.subject)]:
+            return min(matching, key=lambda found: STATUSES.index(found.status))
         subjects = ", ".join(repr(found.subject) for found in self.findings_of(check))
         raise KeyError(f"This audit has no finding of {check} on {subject!r}. It has them on: {subjects or 'nothing'}.")
 

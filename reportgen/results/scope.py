@@ -45,6 +45,8 @@ class Scope:
     cutoffs: int | None = None  # distinct times that forecasts were made from
     left_out: dict[LeftOut, int] | None = None  # windows; None in an older audit, which left out every one with NaN
     incomplete: int = 0  # usable windows in which some input is missing
+    absent_series: int = 0  # that have no usable window
+    first_absent: tuple[str, ...] = ()  # the names of a few of them
 
     @property
     def frequency(self) -> Frequency | None:

@@ -1,6 +1,7 @@
 """Plain summaries of arrays. NaN marks a gap."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,6 +18,14 @@ def gap_mean(values: Array, axis: int | None = None) -> Array:
 def gap_median(values: Array, axis: int | None = None) -> Array:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a step may have no value at all
         return np.asarray(np.nanmedian(values, axis=axis))
+
+
+def pooled_quantiles(values: Array, shares: Sequence[float] | Array, among: int) -> Array:
+    """Each is the mean of that many values around the quantile, so that it is no single one's."""
+    ordered, among = np.sort(values, axis=None), min(among, values.size)
+    middles = np.floor(np.asarray(shares) * (len(ordered) - 1)).astype(int)
+    runs = ordered[(middles - among // 2).clip(0, len(ordered) - among)[:, None] + np.arange(among)].astype("f8")
+    return runs[:, 0] + (runs - runs[:, :1]).mean(axis=1)  # exact where all are equal
 
 
 def group_means(codes: Array, values: Array) -> Array:

@@ -1,7 +1,7 @@
 """Page 1's conclusion, as codes."""
 
 from reportgen.analyses.accuracy import Accuracy
-from reportgen.analyses.analysis import gap_reason
+from reportgen.analyses.analysis import FAILED, gap_reason
 from reportgen.analyses.attention import Attention
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Overview
@@ -53,7 +53,7 @@ def _accuracy(findings: list[Finding]) -> str:
     status = worst_status(findings, "beats-baseline")
     reasons = _reasons(findings, "beats-baseline", status)
     if status == "skipped":
-        return next((reason for reason in ("no-target", "not-median") if reason in reasons), "too-few-windows")
+        return next((reason for reason in ("no-target", "not-median", FAILED) if reason in reasons), "too-few-windows")
     usual = {"pass": "beats", "warn": "ties", "fail": "loses"}[status]
     by_reason = {"trees": "loses-to-trees", "loses": "loses", "level": "level", "unproven": "unproven"}
     return by_reason.get(reasons[0] or "", usual)
@@ -81,7 +81,7 @@ def _unbelieved_attention(evidence: Evidence, findings: list[Finding], promising
     if worst_status(findings, "attention-matters") == "warn":
         return "idle"
     overview, attention = evidence.get(Overview), evidence.get(Attention)
-    failed = gap_reason(evidence.gaps, "attention") == "attention-failed"
+    failed = gap_reason(evidence.gaps, "attention") == "attention-failed" or evidence.absent.get("attention") == FAILED
     unreadable = overview and overview.model.unreadable_layers
     has_a_choice = attention and any(own.entropy is not None for own in attention.layers)
     return "untested" if failed or unreadable or has_a_choice else "absent"
@@ -92,6 +92,8 @@ def _gradients(evidence: Evidence, findings: list[Finding]) -> str:
     statuses = {worst_status(findings, "ig-complete"), worst_status(findings, "depends-on-weights")}
     if "fail" in statuses:
         return "failed"
+    if evidence.absent.get("saliency") == FAILED:
+        return "untested"
     if not saliency or not any(slope and slope.value for slope in saliency.features.values()):
         return "absent"
     if "skipped" in statuses:

@@ -1,10 +1,11 @@
-"""The release gate: which findings stop a pipeline."""
+"""The release gate. It passes only what has been judged."""
 
 from collections.abc import Iterable
 
 from reportgen.analyses.registry import CHECKS
 from reportgen.errors import InputError, suggest
-from reportgen.results.findings import Finding, Status, worst_status
+from reportgen.results import Results
+from reportgen.results.findings import Status, worst_status
 
 OUTCOMES = ("worse", "mixed", "same", "unknown")
 LEVELS = {"warn": ("fail", "warn"), "fail": ("fail",)}
@@ -19,16 +20,21 @@ def read_gate(words: Iterable[str]) -> set[str]:
 
 
 def read_comparison_gate(words: Iterable[str]) -> set[str]:
+    """The verdicts that trip it. Whoever guards against one of them cannot accept a comparison that could not tell."""
     gate = {word.strip().lower() for word in words}
     for word in sorted(gate.difference(OUTCOMES)):
         raise InputError(f"For a comparison, --fail-on takes a verdict, not {word!r}. {suggest(word, OUTCOMES)}")
-    return gate
+    return gate and gate | {"unknown"}
 
 
-def tripped(gate: set[str], findings: tuple[Finding, ...]) -> dict[str, Status]:
-    """Whoever names a check wants it made, so that one trips unless it passes."""
+def tripped(gate: set[str], results: Results) -> dict[str, Status]:
+    """A named check trips unless it passes. A level also trips on the checks for want of which there is no verdict."""
     too_bad = {status for word in gate for status in LEVELS.get(word, ())}
-    statuses = {check: worst_status(findings, check) for check in (*CHECKS, *(found.check for found in findings))}
+    needed = gate.union(results.verdict.model_reasons if too_bad and results.verdict.model == "unknown" else ())
+    checks = (*CHECKS, *(found.check for found in results.findings))
+    statuses = {check: worst_status(results.findings, check) for check in checks}
     return {
-        check: status for check, status in statuses.items() if status in too_bad or (check in gate and status != "pass")
+        check: status
+        for check, status in statuses.items()
+        if status in too_bad or (check in needed and status != "pass")
     }

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reportgen.analyses.analysis import FAILED
 from reportgen.analyses.checking import skip
 from reportgen.analyses.registry import ANALYSES, CHECKS, applicable_checks, checks_of
 from reportgen.results import Evidence, Results
@@ -45,9 +46,9 @@ def is_valid_test(results: Results) -> bool:
 
 
 def _verdict(evidence: Evidence, findings: list[Finding], conclusion: Conclusion) -> Verdict:
-    """An audit from before some check existed can still say stop, but it cannot vouch for anything."""
+    """An audit in which a check failed, or did not exist yet, can still say stop. It cannot vouch for anything."""
     status = {code: worst_status(findings, code) for code in applicable_checks(evidence.absent)}
-    made = {found.check for found in findings}
+    made = {found.check for found in findings if found.reason != FAILED}
 
     def decide(codes: list[str], stopping: list[str], unknown: list[str]) -> tuple[Level, tuple[str, ...]]:
         reasons: dict[Level, list[str]] = {

@@ -12,14 +12,18 @@ from typing import TYPE_CHECKING, Any, Literal
 from reportgen.analyses.analysis import Absent
 from reportgen.analyses.registry import THRESHOLDS
 from reportgen.analyses.reruns import Reruns
+from reportgen.analyses.spread import Spread
+from reportgen.config import SEVERAL, Config, Settings
 from reportgen.data import limits
+from reportgen.data.batches import refuse_dropped_batch
 from reportgen.data.config import ConfigSource, match_features, read_config, read_settings
 from reportgen.data.history import read_history
 from reportgen.data.model_source import read_model
 from reportgen.data.values import one_or_several
 from reportgen.data.when import When, find_windows
-from reportgen.data.windows import WindowsSource, match_training, read_windows
+from reportgen.data.windows import Windows, WindowsSource, match_training, read_windows
 from reportgen.errors import InputError
+from reportgen.process import BORROWING
 from reportgen.progress import Progress, silent
 from reportgen.provenance import Provenance
 from reportgen.results import Evidence, Results
@@ -39,7 +43,7 @@ def audit(
     windows: int | Literal["all"] = 256,
     all_steps: bool = False,
     baseline: Literal["mean", "zeros"] = "mean",
-    output_index: int = 0,
+    output_index: int | None = None,
     quantile: float | None = None,
     seed: int = 0,
     explain: When | Iterable[When] = (),
@@ -79,7 +83,8 @@ def audit(
     baseline
         Where integrated gradients start: at each input's "mean", or at "zeros".
     output_index, quantile
-        Which output, from 0, and which quantile to explain. By default it is the one nearest to the median.
+        Which output, from 0, and which quantile to explain. By default they are the first, and the one nearest to
+        the median. If the model has several outputs and the data one target, `output_index` says which that is.
     seed
         Of every sample that is drawn.
     explain
@@ -112,20 +117,16 @@ def audit(
     'price'
     """
     settings = read_settings(
-        windows=windows, all_steps=all_steps, baseline=baseline, output_index=output_index, quantile=quantile, seed=seed
+        windows=windows,
+        all_steps=all_steps,
+        baseline=baseline,
+        output_index=output_index or 0,
+        quantile=quantile,
+        seed=seed,
     )
-    created = _now()
-    declared = read_config(config, THRESHOLDS)
-    model = read_model(model)
-    given = read_windows(data, declared.names, zone=declared.timezone)
-    match_features(declared, given)
     asked = one_or_several(explain)
-    settings = replace(settings, explain=find_windows(asked, given))
-    training = None if train is None else read_windows(train, declared.names, "the training data", declared.timezone)
-    if training:
-        match_training(training, given)
-    if settings.explain and not declared.include_windows:
-        raise InputError("The config's include_windows = false keeps single windows out. Remove it, or explain none.")
+    created, declared, settings, given, training = read_inputs(data, train, config, settings, asked)
+    model = read_model(model)
     retrained = _read_reruns(reruns)
     training_log = None if history is None else read_history(history)
 
@@ -138,14 +139,16 @@ def audit(
     from reportgen.models.missing import forecastable
     from reportgen.models.opening import open_model
 
-    with open_model(model, given, declared, settings) as opened:
+    with BORROWING, open_model(model, given, declared, settings) as opened:
         progress("Loading the model", 1)
         adapter = opened.adapter
         held_out, training = forecastable(given, adapter), training and forecastable(training, adapter)
         find_windows(asked, held_out)  # refuses one that has just been left out
+        if not declared.include_windows:
+            settings = _among_several(settings, held_out, training)
         if given.target is not None:
-            held_out = as_forecasts(held_out, adapter.layout, adapter.description.last_steps)
-            training = training and as_forecasts(training, adapter.layout, adapter.description.last_steps)
+            held_out = as_forecasts(held_out, adapter, output_index)
+            training = training and as_forecasts(training, adapter, output_index)
         backtest, declared = backtest_of(held_out, training, declared, adapter.layout.horizon, settings.output_index)
         experiment = Experiment(adapter, backtest, settings, progress)
         openers = {label: partial(open_model, own, given, declared, settings) for label, own in retrained.items()}
@@ -160,13 +163,51 @@ def audit(
         return finish(Audit(experiment.sample, declared, settings, experiment, training_log, openers, gaps), provenance)
 
 
+def read_inputs(
+    data: WindowsSource, train: WindowsSource | None, config: ConfigSource, settings: Settings, explain: Iterable[When]
+) -> tuple[str, Config, Settings, Windows, Windows | None]:
+    """All that can be read and refused without the model: the date, config, settings, test and training windows."""
+    created, declared = _now(), read_config(config, THRESHOLDS)
+    refuse_dropped_batch(data, "the data")
+    given = read_windows(data, declared)
+    declared = replace(declared, timezone=given.zone)
+    match_features(declared, given)
+    settings = replace(settings, explain=find_windows(explain, given))
+    training = None if train is None else read_windows(train, declared, "the training data")
+    if training:
+        match_training(training, given)
+    if settings.explain and not declared.include_windows:
+        raise InputError("include_windows = false keeps single windows out. Remove it, or explain none.")
+    if not declared.include_windows:
+        _among_several(settings, given, training)
+    return created, declared, settings, given, training
+
+
 def finish(audit: Audit, provenance: Provenance) -> Results:
     """Run every analysis that applies, with or without a model, and judge what they find."""
     audit.get(Reruns)  # first, so that a rerun which does not fit is refused before the long work
+    audit.need(Spread)  # every amount is printed to its precision
     outcomes = audit.run()
+    if audit.model and audit.model.refusal:
+        audit.gaps["altered-inputs"] = audit.model.refusal
     absent = {name: outcome.reason for name, outcome in outcomes.items() if isinstance(outcome, Absent)}
     analyses = {name: outcome for name, outcome in outcomes.items() if name not in absent}
+    if not audit.config.include_windows:
+        from reportgen.analyses.privacy import Privacy
+
+        analyses = Privacy(audit.backtest).applied(analyses)
     return judge(Evidence(provenance, audit.config, audit.settings, audit.scope, analyses, absent, audit.gaps))
+
+
+def _among_several(settings: Settings, held_out: Windows, training: Windows | None) -> Settings:
+    """Neither a split nor the audited sample, nor what that leaves out, may be fewer than hide a single window."""
+    fewest = min(len(held_out), len(training or held_out), settings.windows or SEVERAL)
+    if fewest < SEVERAL:
+        raise InputError(
+            f"With include_windows = false, no number may describe fewer than {SEVERAL} windows, and here some would "
+            f"describe {fewest}. Give more windows, or remove that setting."
+        )
+    return replace(settings, windows=None) if 0 < len(held_out) - (settings.windows or 0) < SEVERAL else settings
 
 
 def _read_reruns(reruns: Any) -> dict[str, Any]:

@@ -6,12 +6,14 @@ import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomli_w
 
+from reportgen.config import Config, Settings
 from reportgen.data import limits
 from reportgen.data.tables.audit_config import make_config, report_zone
 from reportgen.data.tables.grid import make_grid
@@ -31,8 +33,8 @@ from reportgen.progress import Progress, silent
 from reportgen.records import Array, record
 from reportgen.results import Results
 from reportgen.stats.sampling import stratified
-from reportgen.workflows.audit import audit
-from reportgen.workflows.run_files import RERUN_FILES, RUN_FILES, earlier_run
+from reportgen.workflows.audit import audit, read_inputs
+from reportgen.workflows.run_files import RERUN_FILES, RUN_FILES, earlier_run, kept_on_failure
 
 SAVED_WINDOWS = {"test": 20_000, "training": 16_384}
 SAVED_BYTES = 256 * limits.MIB
@@ -48,12 +50,7 @@ class Training:
     seed: int = 0
     runs: int = 1
     set: dict[str, Any] = field(default_factory=dict)  # BaseAttentive arguments
-
-
-@record
-class Run:
-    files: dict[str, bytes]  # nothing is written yet, since the reports must arrive with them
-    explain: tuple[int, ...]  # numbers of windows in test.npz
+    include_windows: bool = True
 
 
 @record
@@ -73,6 +70,7 @@ def fit(
     seed: int = 0,
     runs: int = 1,
     explain: Whens = (),
+    include_windows: bool = True,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -94,8 +92,11 @@ def fit(
         How many seeds to train, up to 17, to see whether their explanations agree.
     explain : str, int, datetime or a list of them, optional
         Forecasts to explain: the time of the first step, "SERIES@TIME", or a test window's number.
+    include_windows : bool, default True
+        False keeps single windows' values out of the results and their reports.
     out : path, optional
         A folder for model.keras, train.npz, test.npz, history.json and audit.toml. By default nothing is written.
+        They are kept there even if the audit fails or is interrupted.
     overwrite : bool, default False
         Whether to replace an earlier run in `out`.
     progress : callable, optional
@@ -112,20 +113,32 @@ def fit(
     >>> frame = pd.DataFrame({"sales": np.arange(400) % 7}, pd.date_range("2024-01-01", periods=400))
     >>> results = reportgen.fit(frame, target="sales", lookback=14, horizon=7, steps=200)  # doctest: +SKIP
     """
-    training = structure({"steps": steps, "seed": seed, "runs": runs, "set": set or {}}, Training)
+    training = structure(
+        {"steps": steps, "seed": seed, "runs": runs, "set": set or {}, "include_windows": include_windows}, Training
+    )
     folder = None if out is None else Path(out)
     earlier = earlier_run(folder, overwrite=overwrite) if folder else []
-    run = make_run(table, options, training, explain, progress)
-    results = audit_run(run, progress)
-    if folder:
-        write_files({folder / name: content for name, content in run.files.items()}, folder, earlier)
+    files: dict[str, bytes] = {}
+    with kept_on_failure(folder, files):
+        results = train_and_audit(table, options, training, explain, files, progress)
+        if folder:
+            write_files({folder / name: content for name, content in files.items()}, folder, earlier)
     return results
 
 
-def make_run(source: TableSource, options: TableOptions, training: Training, explain: Whens, progress: Progress) -> Run:
+def train_and_audit(
+    source: TableSource,
+    options: TableOptions,
+    training: Training,
+    explain: Whens,
+    files: dict[str, bytes],
+    progress: Progress,
+) -> Results:
+    """`files` gets the run's contents, by name, as each model is done. They are written with the reports."""
     _check(training)
     progress("Reading the table", 0)
-    table = read_table(source, options)
+    table = read_table(source, options, averaging=True)
+    options = replace(options, timezone=table.zone if table.offset is not None else options.timezone)
     covers_past = future_covers_past(training.set.get("mode"))
     windows = TrainingWindows(make_grid(table, options), options, future_covers_past=covers_past)
     trained = windows.grid.target[windows.encoder.training]
@@ -144,27 +157,38 @@ def make_run(source: TableSource, options: TableOptions, training: Training, exp
     saved = {split: sample(split, most) for split, most in SAVED_WINDOWS.items()}
     saved["test"], numbers = _with_explained(windows, saved["test"], one_or_several(explain))
 
-    def train_run(n: int) -> _Fitted:
+    test, train = (windows.arrays(starts) for starts in saved.values())
+    if len(absent := windows.series_without(windows.splits["test"], windows.grid.steps >= windows.boundaries[1])):
+        test["left_out_names"] = absent
+    notes: list[str] = []
+
+    def config() -> dict[str, Any]:
+        made = make_config(windows, table, {split: len(starts) for split, starts in saved.items()}, notes)
+        return made if training.include_windows else {"include_windows": False} | made
+
+    read_inputs(test, train, config(), Settings(), numbers)  # so that nothing is refused only after training
+    for n, name in enumerate((RUN_FILES[0], *RERUN_FILES)[: training.runs]):
         recipe = for_table(training.set, training.steps, training.seed + n, windows.floor)
-        return _train(windows, recipe, validation, lambda stage, done: progress(stage, (n + done) / training.runs))
-
-    first, *others = map(train_run, range(training.runs))
-    reruns = dict(zip(RERUN_FILES, others, strict=False))
-    notes = first.notes + [f"In {name}: {note}" for name, rerun in reruns.items() for note in rerun.notes]
-    config = make_config(windows, table, {split: len(starts) for split, starts in saved.items()}, notes)
-    test, train = (_npz(windows.arrays(starts)) for starts in saved.values())
-    files = dict(zip(RUN_FILES, (first.model, test, train, first.history, tomli_w.dumps(config).encode()), strict=True))
-    return Run(files | {name: rerun.model for name, rerun in reruns.items()}, numbers)
+        fitted = _train(windows, recipe, validation, partial(_of_runs, progress, n, training.runs))
+        notes += [f"In {name}: {note}" if n else note for note in fitted.notes]
+        if not n:
+            files |= zip(RUN_FILES, (fitted.model, _npz(test), _npz(train), fitted.history, b""), strict=True)
+        files |= {name: fitted.model, RUN_FILES[-1]: tomli_w.dumps(config()).encode()}
+    return _audit_files(files, numbers, progress)
 
 
-def audit_run(run: Run, progress: Progress) -> Results:
+def _of_runs(progress: Progress, finished: int, runs: int, stage: str, done: float) -> None:
+    progress(stage, (finished + done) / runs)
+
+
+def _audit_files(files: Mapping[str, bytes], explain: tuple[int, ...], progress: Progress) -> Results:
     """Audit the run from its files, so that `build` on them gives the same results."""
     with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
-        for name, content in run.files.items():
+        for name, content in files.items():
             Path(folder, name).write_bytes(content)
         model, test, train, history, config = (Path(folder, name) for name in RUN_FILES)
-        reruns = [Path(folder, name) for name in RERUN_FILES if name in run.files]
-        return audit(model, test, train, history, config, explain=run.explain, reruns=reruns, progress=progress)
+        reruns = [Path(folder, name) for name in RERUN_FILES if name in files]
+        return audit(model, test, train, history, config, explain=explain, reruns=reruns, progress=progress)
 
 
 def _check(training: Training) -> None:
@@ -183,7 +207,7 @@ def _with_explained(windows: TrainingWindows, sample: Array, whens: list[When]) 
 
     def numbers(starts: Array) -> tuple[int, ...]:
         labels = {"dynamic": np.zeros((len(starts), 1), "f4"), **windows.labels(starts)}
-        return find_windows(whens, read_windows(labels, label="the test period", zone=report_zone(windows)))
+        return find_windows(whens, read_windows(labels, Config(timezone=report_zone(windows)), "the test period"))
 
     every = windows.splits["test"]
     sample = np.union1d(sample, every[np.array(numbers(every)) - 1])

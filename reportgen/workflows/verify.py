@@ -1,7 +1,7 @@
 """Checking an audit against the model and data it claims to describe."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,15 @@ import numpy as np
 from reportgen.analyses.overview import Overview
 from reportgen.analyses.registry import ANALYSES, CHECKS
 from reportgen.archive import legacy
-from reportgen.data.model_file import weights_digest
+from reportgen.config import Config
+from reportgen.data.model_file import ModelFile, weights_digest
 from reportgen.data.model_source import read_model
 from reportgen.data.windows import Windows, read_windows
 from reportgen.errors import InputError
+from reportgen.models.description import Model
 from reportgen.output.json_keys import audit_keys
 from reportgen.progress import Progress
+from reportgen.records import Stream
 from reportgen.results import Results
 from reportgen.workflows.audit import audit
 
@@ -39,7 +42,7 @@ def mismatched_sources(results: Results, model: Path | None, data: Path | None, 
     if model and (mismatch := _model_mismatch(results, model, data)):
         yield mismatch
     for path, source, role in ((data, origin.data, "audited"), (train, origin.train, "training")):
-        if path and (source is None or read_windows(path).source.sha256 != source.sha256):
+        if path and (source is None or read_windows(path, Config(timezone="UTC")).source.sha256 != source.sha256):
             yield f"The windows in {path} are not this audit's {role} data."
 
 
@@ -51,8 +54,12 @@ def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | N
         raise InputError("This audit holds no model that this release can check. Leave --model out.")
     given = read_model(model)
     if overview.model.hashed == "weights":
-        same = weights_digest(weights_of(given)) == audited.sha256
-        return None if same else f"The weights in {model} are not those of the audited model."
+        if weights_digest(weights_of(given)) != audited.sha256:
+            return f"The weights in {model} are not those of the audited model."
+        same_file = isinstance(given, ModelFile) and given.architecture == overview.model.architecture
+        if same_file or not overview.model.fingerprint or _has_fingerprint_of(given, overview.model, results, data):
+            return None
+        return f"{model} has the audited weights, but forecasts otherwise with them: its architecture or code differs."
     if not data:
         raise InputError("The audited model shows no weights, so it is known by its forecasts. Add --data.")
     windows = _as_audited(results, data)
@@ -61,6 +68,32 @@ def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | N
     with open_model(given, windows, results.config, results.settings) as opened:
         same = opened.source.sha256 == audited.sha256
         return None if same else f"{model} does not forecast as the audited model did."
+
+
+def has_fingerprint(results: Results) -> bool:
+    """Whether more than its weights is known of the audited model. An older audit has only those."""
+    model = results.need(Overview).model
+    return bool(model.fingerprint) or model.hashed == "forecasts"
+
+
+def _has_fingerprint_of(given: Any, audited: Model, results: Results, data: Path | None) -> bool:
+    """The model is opened on the audited windows or, lacking them, on made-up ones of their shape."""
+    from reportgen.models.fingerprint import WINDOWS, fingerprint, is_alike, made_up
+    from reportgen.models.opening import open_model
+
+    scope, stored = results.scope, audited.fingerprint
+    assert stored
+    steps: dict[Stream, tuple[int, ...]] = {"static": (), "dynamic": (scope.lookback,), "future": (scope.future_steps,)}
+    if data:
+        windows = _as_audited(results, data)
+    elif audited.last_steps:
+        raise InputError("Only its labels show which steps of this model's output are forecasts. Add --data.")
+    else:
+        shapes = {stream: (*steps[stream], len(names)) for stream in steps if (names := scope.names(stream))}
+        arrays = {str(stream): values for stream, values in made_up(shapes, stored.codes).items()}
+        windows = read_windows(arrays | {"target": np.zeros((WINDOWS, scope.horizon, audited.outputs))})
+    with open_model(given, windows, replace(results.config, output=audited.chosen_output), results.settings) as opened:
+        return is_alike(stored, fingerprint(opened.adapter, windows, stored.codes))
 
 
 def redefined(results: Results, again: Results) -> list[str]:
@@ -86,7 +119,7 @@ def recompute(
 
 def _as_audited(results: Results, path: Path) -> Windows:
     """An older audit left out every window with a missing input, whatever the model made of it."""
-    windows = read_windows(path, results.config.names, zone=results.config.timezone)
+    windows = read_windows(path, results.config)
     older = results.scope.left_out is None and windows.complete.any()
     return windows.only(windows.complete, "not-forecast") if older else windows
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import reportgen
+from reportgen.output.html import plain_conclusion
 from tests import sound, toy
 from tests.output.reading import words
 
@@ -79,3 +81,13 @@ def test_one_wild_value_that_a_shift_would_match_is_no_sign_of_one():
     data = data | {key: data[key].copy() for key in ("future", "target")}
     data["future"][100, 0] = data["target"][100, 1] = 1e6
     assert audit(lambda right: right, data).status("forecasts-aligned") == "pass"
+
+
+def test_forecasts_left_in_logarithms_are_not_told_to_retrain():
+    rng = np.random.default_rng(0)
+    level = rng.normal(6, 0.5, (300, 1))
+    data = {"dynamic": level + np.zeros((1, 4)), "target": np.exp(level + 0.05 * rng.normal(size=(300, 2)))}
+    results = reportgen.audit(lambda dynamic: dynamic[:, -2:, 0], data)
+    said = " ".join(plain_conclusion(results))
+    assert results.finding("forecasts-aligned").reason == "logged"
+    assert "lower rate" not in said

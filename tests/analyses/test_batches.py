@@ -127,7 +127,7 @@ def test_a_changed_window_keeps_its_name_and_not_its_donors(spy, analysis):
 def test_every_coalition_is_named_as_the_explained_window(spy):
     data = panel()
     audit = toy.start(spy.adapter, data, config=CONFIG, windows=40, explain=(8,))
-    for needed in (Importance, Attention):
+    for needed in (Importance, Attention, PartialDependence):
         audit.need(needed)
     spy.take("forecast")
     explained = [own.example.number - 1 for own in audit.need(Shapley).explanations]

@@ -24,7 +24,7 @@ def permutation_effects(results):
 
 
 def broken(*_):
-    raise RuntimeError("no kernel in /home/someone/project/ops.py")
+    raise reportgen.InputError("no kernel in /home/someone/project/ops.py")
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import reportgen
 from reportgen.analyses.consistency import Consistency
 from reportgen.analyses.consistency.checks import data_consistent
 from reportgen.analyses.consistency.compute import compute
+from reportgen.analyses.privacy import Privacy
 from reportgen.analyses.registry import THRESHOLDS
 from reportgen.backtest.from_windows import backtest_of
 from reportgen.data.config import read_config
@@ -28,7 +29,7 @@ class Bare:
 
     def __init__(self, train, test, config=None):
         declared = read_config(config, THRESHOLDS)
-        test, train = (data and read_windows(data, zone=declared.timezone) for data in (test, train))
+        test, train = (data and read_windows(data, declared) for data in (test, train))
         self.backtest, self.config = backtest_of(test, train, declared, test.target.shape[1])
 
     def alarms(self):
@@ -203,7 +204,8 @@ def test_very_few_windows(count):
 def test_a_private_audit_stores_nothing_about_one_window():
     once_more = sound.take(daily(), np.arange(101) % 100)
     assert compute(Bare(None, once_more)).faults["repeated"]
-    assert not any(compute(Bare(None, once_more, {"include_windows": False})).faults.values())
+    audit = Bare(None, once_more)
+    assert not any(Privacy(audit.backtest).applied(compute(audit)).faults.values())
 
 
 def test_stored_forecasts_are_checked_without_a_model():

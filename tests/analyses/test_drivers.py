@@ -169,7 +169,7 @@ def test_series_that_go_the_wrong_way_are_counted_and_named():
 
 def test_explanations_that_were_not_tested_are_unknown_and_no_fault(heated):
     def broken(batch):
-        raise RuntimeError("no maps")
+        raise reportgen.InputError("no maps")
 
     for results in (heated, toy.audit(Toy().adapter(capture=broken))):
         assert results.verdict.explanations == "unknown"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from reportgen import InputError
 from reportgen.analyses.shapley import Shapley
 from reportgen.analyses.shapley.values import shapley_values, standard_error
+from reportgen.config import Config
 from reportgen.data.when import find_windows
 from reportgen.data.windows import read_windows
 from tests import sound, toy
@@ -132,7 +133,7 @@ def test_a_private_audit_has_no_local_explanation():
 def panel():
     data = toy.windows(time=np.tile(HOURS[:100], 2), series=["North@1"] * 100 + ["south"] * 100)
     data["target"][4] = np.nan
-    return read_windows(data, zone="Europe/Paris")
+    return read_windows(data, Config(timezone="Europe/Paris"))
 
 
 @pytest.mark.parametrize(
@@ -173,6 +174,7 @@ def test_a_past_on_its_windows_own_scale_is_given_in_real_units():
     data = toy.windows(target_offset=100 * scales, target_scale=scales)
     results = toy.audit(data=data, config={"target": {"past": "value", "unit": "kW"}}, explain=(3,))
     (past,) = (own.value for own in results.need(Shapley).explanations[0].contributions if own.driver == "value")
-    np.testing.assert_allclose(past.values, scales[2] * (100 + data["dynamic"][2, :, 0]), rtol=1e-6)
+    real = scales[2] * (100 + data["dynamic"][2, :, 0])
+    assert (past.reading.mean, *past.reading.points) == pytest.approx((real.mean(), real[-1]))
     assert past.usual == pytest.approx(2000, rel=0.01)
-    assert f"past mean {past.values.mean():,.2f} kW" in words(results)
+    assert f"past mean {real.mean():,.0f}" in words(results)

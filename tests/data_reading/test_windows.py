@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from reportgen import InputError
-from reportgen.config import Names
+from reportgen.config import Config, Names
 from reportgen.data.config import match_features, read_config
 from reportgen.data.windows import match_training, read_windows
 from tests.toy import NAMES, windows
@@ -116,7 +116,7 @@ def test_training_windows_must_match(changes):
 
 
 def test_a_config_s_names_settle_two_spellings_but_not_two_orders():
-    names = Names(static=("first", "second"))
+    names = Config(names=Names(static=("first", "second")))
     data = read_windows(CLEAN, names)
     match_training(read_windows(edited(static_names=["a", "b"]), names), data)
     with pytest.raises(InputError, match="same order"):
@@ -131,12 +131,12 @@ def test_training_windows_must_have_their_own_scales_too():
 @pytest.mark.parametrize("listing", [("marker", "value", "past_noise"), ("Marker", "new", "newer")])
 def test_names_that_only_change_place_are_refused(listing):
     with pytest.raises(InputError, match="another order: column 1 is 'value'"):
-        read_windows(CLEAN, Names(dynamic=listing))
+        read_windows(CLEAN, Config(names=Names(dynamic=listing)))
 
 
 def test_names_can_be_replaced_in_place():
     listing = ("Value", "flag", "past_noise")
-    assert read_windows(CLEAN, Names(dynamic=listing)).names["dynamic"] == listing
+    assert read_windows(CLEAN, Config(names=Names(dynamic=listing))).names["dynamic"] == listing
 
 
 def test_one_name_in_several_streams_stays_usable_in_the_config():

@@ -20,7 +20,9 @@ from reportgen.data.model_source import read_model
 from reportgen.models.adapter import Batch
 from reportgen.models.keras import choice
 from reportgen.output import html
+from tests import sound
 from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, adapter, forecast
+from tests.output.reading import words
 
 LAST = PAST[:, -3:, 0]
 RIDGE = Ridge().fit(PAST.reshape(len(PAST), -1), LAST)
@@ -111,12 +113,12 @@ def test_a_function_may_change_its_input_and_reuse_its_output():
         (lambda x: x[:, -3:, 0] - x.mean(), None, "mixes the windows"),
         (lambda x: x[:, -3:, 0].T, None, r"32 windows.*shape \(3, 32\)"),
         (lambda x: LAST[:32], None, "returns forecasts for 32"),
-        (lambda x: [x[:, n, 0] for n in range(3)], None, "returns 3 tensors.*one array"),
+        (lambda x: [x[:, n, 0] for n in range(3)], None, "returns 3 tensors.*output = "),
         (lambda x: None, None, "returns None"),
         (lambda x: ["high"] * len(x), None, "no array of numbers"),
         (lambda x: x[:, :, 5], None, r"fails on the windows.*out of bounds.*dynamic \(windows, 6, 2\)"),
         (lambda dynamic, future: 0, {"static": STATIC, "dynamic": PAST}, "has no 'future' array"),
-        (lambda inputs: 0, STREAMS, r"takes \(inputs\).*one that takes \(static, dynamic, future\)"),
+        (lambda a, b: a, STREAMS, r"takes \(a, b\).*one that takes \(static, dynamic, future\)"),
         (lambda a, b: 0, None, r"takes \(a, b\), but the data has dynamic"),
         (RIDGE, None, "is a Ridge.*lambda dynamic: model.predict"),
         (RIDGE.predict, None, "dim 3.*lambda dynamic: model.predict"),
@@ -129,14 +131,98 @@ def test_what_cannot_be_audited_is_told_why(model, data, message):
         forecast(model, data)
 
 
-def test_a_failure_on_permuted_inputs_is_a_short_error():
-    def strict(dynamic):
-        if not np.isin(dynamic.sum(axis=(1, 2)), PAST.sum(axis=(1, 2))).all():
-            raise KeyError("unknown window")
-        return dynamic[:, -3:, 0]
+@pytest.mark.parametrize(
+    ("function", "config", "expected"),
+    [
+        (lambda past_returns: past_returns[:, :3, 0], {}, PAST[:, :3, 0]),
+        (lambda x: x[:, :3, 0], {}, PAST[:, :3, 0]),
+        (lambda future_covariates: future_covariates[..., 0], {}, FUTURE[..., 0]),
+        (
+            lambda a, b: a[..., 0] + b[:, :1],
+            {"arguments": {"a": "future", "b": "static"}},
+            FUTURE[..., 0] + STATIC[:, :1],
+        ),
+        (lambda x: {"a": x[:, :3, 0], "b": x[:, 3:, 0]}, {"output": "b"}, PAST[:, 3:, 0]),
+    ],
+)
+def test_a_function_may_leave_streams_out_and_the_config_may_say_which_is_which(function, config, expected):
+    np.testing.assert_array_equal(forecast(function, STREAMS, config), expected)
 
-    with pytest.raises(InputError, match="fails on some windows: 'unknown window'"):
-        reportgen.audit(strict, {"dynamic": PAST})
+
+def strongest_period(dynamic):
+    """Of the whole batch, as TimesNet takes it. Any large part of a batch has the same."""
+    period = 1 + np.abs(np.fft.rfft(dynamic[..., 0] + np.array([1, -1] * 3))).mean(axis=0)[1:].argmax()
+    return dynamic[:, -period, :1].repeat(3, axis=1)
+
+
+def seeded(dynamic):
+    return dynamic[:, -3:, 0] + np.random.default_rng(0).normal(size=(len(dynamic), 3))
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        (strongest_period, "mixes the windows.*stored statistics"),
+        (seeded, "fixed seed.*median or quantiles"),
+        (lambda dynamic: sys.exit(0), "calls sys.exit"),
+    ],
+)
+def test_a_forecast_that_is_not_the_windows_own_is_refused(model, said):
+    with pytest.raises(InputError, match=said):
+        forecast(model)
+
+
+@pytest.mark.parametrize("steps", [3, 5])
+def test_quantiles_before_steps_are_refused(steps):
+    config, offsets = {"quantiles": [0.1, 0.5, 0.9]}, np.array([-1, 0, 1])
+    with pytest.raises(InputError, match="exchange the axes"):
+        forecast(lambda dynamic: dynamic[:, None, :steps, 0] + offsets[:, None], config=config)
+    found = forecast(lambda dynamic: dynamic[:, :steps, :1] + offsets, config=config)
+    np.testing.assert_allclose(found, PAST[:, :steps, 0] - 1, atol=1e-6)
+
+
+def test_large_values_give_the_audit_of_small_ones():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    data = sound.cut(2 * x + 0.3 * rng.normal(size=400), {"x": x}, 12, 4)
+    small, large = (
+        reportgen.audit(
+            lambda dynamic, future: dynamic.mean(axis=1) + 2 * future[..., 0],
+            data | {key: data[key] + level for key in ("dynamic", "target")},
+        )
+        for level in (100, 1e9)
+    )
+    numbers = [{k: v for k, v in reportgen.metrics(own).items() if k != "wape"} for own in (small, large)]
+    assert numbers[1] == pytest.approx(numbers[0], rel=0.02)
+
+
+def test_a_long_id_reaches_the_model_whole():
+    ids = 20240101001 + np.arange(40)[:, None] % 3
+    found = forecast(lambda static, dynamic: (static - 20240101000) * np.ones(3), {"dynamic": PAST, "static": ids})
+    np.testing.assert_array_equal(found[:, 0], 1 + np.arange(40) % 3)
+
+
+def two_outputs(dynamic):
+    return np.stack([0.1 * dynamic[:, -3:, 0], 80 + dynamic[:, -3:, 1]], axis=2)
+
+
+def test_each_output_has_its_own_scale():
+    data, logged = {"dynamic": PAST, "target": two_outputs(PAST) + 0.5}, {"target": {"transform": "log"}}
+    plain = reportgen.audit(two_outputs, data, config=logged)
+    scaled = reportgen.audit(two_outputs, data, config=logged | {"outputs": {"1": {"scale": 10, "unit": "%"}}})
+    errors = [[own.mae for own in results.analyses["outputs"].outputs] for results in (plain, scaled)]
+    first = np.mean(np.exp(0.1 * PAST[:, -3:, 0]) * (np.exp(0.5) - 1))
+    np.testing.assert_allclose(errors, [[first, 0.5], [first, 5]], rtol=1e-4)
+    assert "1 (as the model gives it)" in words(plain)
+
+
+def test_one_target_beside_several_outputs_needs_its_index():
+    data = {"dynamic": PAST, "target": two_outputs(PAST)[..., 1] + 0.5}
+    with pytest.raises(InputError, match="Say which output forecasts it with output_index"):
+        reportgen.audit(two_outputs, data)
+    results = reportgen.audit(two_outputs, data, output_index=1)
+    assert [own.mae for own in results.analyses["outputs"].outputs] == [None, pytest.approx(0.5, rel=1e-4)]
+    assert "no actual values" in words(results)
 
 
 def test_an_audit_has_permutation_importance_and_says_what_it_lacks():

@@ -1,5 +1,7 @@
 """What ordinary models take and return, matched to the data's streams and target."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -124,7 +126,7 @@ def test_one_step_of_several_series(returned, given):
     data = {"dynamic": PAST, "target": PAST[:, 0].reshape(10, *given)}
     with tiny.adapter(model, data) as adapter:
         np.testing.assert_array_equal(adapter.forecast(Batch(data))[:, :, 0], PAST[:, -1:])
-        np.testing.assert_array_equal(as_forecasts(read_windows(data), adapter.layout, None).target, PAST[:, :1])
+        np.testing.assert_array_equal(as_forecasts(read_windows(data), adapter).target, PAST[:, :1])
 
 
 def test_only_labels_beyond_the_window_are_audited():
@@ -133,7 +135,7 @@ def test_only_labels_beyond_the_window_are_audited():
     results = reportgen.audit(tiny.around(lambda x: 1 * x, data["dynamic"]), data, data)
     accuracy = results.need(Accuracy)
     assert accuracy.mae.value == pytest.approx(np.abs(spans[:, 8:] - spans[:, 6:8]).mean(), rel=1e-4)
-    cut = as_forecasts(read_windows(data), Layout(2), 2)
+    cut = as_forecasts(read_windows(data), SimpleNamespace(layout=Layout(2), description=SimpleNamespace(last_steps=2)))
     np.testing.assert_allclose(cut.challengers["own"], spans[:, 8:] + [[6], [7]], atol=1e-5)
     assert "only the last 2 steps of its output" in words(results)
 
@@ -143,7 +145,7 @@ def test_labels_that_hold_the_whole_horizon_at_every_step():
     data = {"dynamic": spans[:, :8, None], "target": 2 * sliding_window_view(spans[:, 1:], 3, axis=1) + 1}
     with tiny.adapter(tiny.around(lambda x: x * np.float32([1, 2, 3]), data["dynamic"]), data) as adapter:
         np.testing.assert_allclose(adapter.forecast(Batch(data))[..., 0, 0], spans[:, 7:8] * [1, 2, 3], rtol=1e-6)
-        target = as_forecasts(read_windows(data), adapter.layout, adapter.description.last_steps).target
+        target = as_forecasts(read_windows(data), adapter).target
     np.testing.assert_allclose(target[..., 0], 2 * spans[:, 8:] + 1)
 
 

@@ -62,3 +62,18 @@ def test_a_figure_can_be_saved_later_in_any_format(sound, folder, caplog):
     assert reportgen.figure(sound, "accuracy").axes[0].get_title("left") == "Overall"
     with pytest.raises(reportgen.InputError, match="07-past"):
         reportgen.figure(sound, "past")
+
+
+def test_a_figure_shows_itself_and_keeps_dollar_signs():
+    data = toy.windows(static_names=["$a_{$", "$b^^$"])  # as mathematics, these would not parse
+    figure = reportgen.figure(toy.audit(data=data), "drivers")
+    for axes in figure.axes:
+        axes.yaxis.reset_ticks()  # as a change of size may
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_finding_without_a_subject_is_the_checks_worst():
+    results = toy.audit(config={"expect": {"value": "high", "tilt": "low"}})
+    assert (results.finding("expectations-met").subject, results.finding("expectations-met").status) == ("tilt", "warn")
+    with pytest.raises(KeyError, match="'value', 'tilt'"):
+        results.finding("expectations-met", "other")

@@ -155,7 +155,7 @@ def reasons_to_skip(analysis):
 
 def test_every_reason_to_skip_has_words():
     given = {code for analysis in ANALYSES.values() if checks_of(analysis) for code in reasons_to_skip(analysis)}
-    indirect = {"later-check", "no-attention", "no-weights"}
+    indirect = {"later-check", "failed", "no-attention", "no-weights"}
     stored_only = {"no-future"}  # no check gives it any more
     never_shown = {*INAPPLICABLE, "integration-missing"}  # whatever has gradients can be integrated
     assert given - never_shown | indirect | stored_only == set(_environment().globals["REASONS"])

@@ -33,6 +33,12 @@ OPTIONS = {"time": "day", "target": "sales", "series": "shop", "lookback": 7, "h
 REQUEST = read_options(**OPTIONS)
 
 
+def files_of(training):
+    files = {}
+    fitting.train_and_audit("shops.csv", REQUEST, training, (), files, silent)
+    return files
+
+
 @pytest.fixture
 def shops(folder):
     rng = np.random.default_rng(0)
@@ -93,7 +99,8 @@ def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
 
     monkeypatch.setattr(training, "train", collapse_once)
     monkeypatch.setattr(training, "saved_bytes", lambda _: b"")
-    files = fitting.make_run("shops.csv", REQUEST, fitting.Training(), (), silent).files
+    monkeypatch.setattr(fitting, "audit", lambda *_, **__: None)
+    files = files_of(fitting.Training())
     assert attempts[1].rate < attempts[0].rate
     assert json.loads(files["history.json"]) == {"loss": [2]}
     assert "collapsed" in tomllib.loads(files["audit.toml"].decode())["notes"][-1]
@@ -101,7 +108,7 @@ def test_a_collapse_is_retried_and_reported(shops, monkeypatch):
 
 def test_the_saved_sample_does_not_depend_on_the_seed(untrained, monkeypatch):
     monkeypatch.setattr(fitting, "SAVED_WINDOWS", {"test": 20, "training": 20})
-    first, second = (fitting.make_run("shops.csv", REQUEST, fitting.Training(seed=n), (), silent).files for n in (0, 1))
+    first, second = (files_of(fitting.Training(seed=n)) for n in (0, 1))
     assert "An even sample of 20 training windows" in first["audit.toml"].decode()
     for name in ("train.npz", "test.npz"):
         np.testing.assert_equal(*(dict(np.load(io.BytesIO(files[name]))) for files in (first, second)))
@@ -159,18 +166,69 @@ def earlier(untrained):
     return in_run()
 
 
-def in_run():
-    return {path.name: path.read_bytes() for path in Path("run").iterdir()}
+def in_run(folder="run"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
 @pytest.mark.parametrize("stage", ["reportgen.workflows.fit.audit", "reportgen.output.json_keys.to_json"])
-def test_ctrl_c_after_training_leaves_the_earlier_run(earlier, monkeypatch, stage):
+def test_ctrl_c_after_training_keeps_the_model_beside_the_earlier_run(earlier, monkeypatch, capsys, stage):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(stage, interrupt)
     assert run(f"{FIT} --overwrite -o run/new.json".split()) == 130
     assert in_run() == earlier
+    assert in_run("run/unaudited-1").keys() == set(RUN_FILES)
+    assert (
+        "To audit it, run: reportgen build run/unaudited-1/model.keras run/unaudited-1/test.npz"
+        in capsys.readouterr().err
+    )
+
+
+def test_models_that_were_trained_survive_a_later_failure(untrained, monkeypatch):
+    def train(_, recipe, *__):
+        return fitting._Fitted(b"%f" % (1 / (2 - recipe.seed)), b"{}", [])
+
+    monkeypatch.setattr(fitting, "_train", train)
+    with pytest.raises(ZeroDivisionError, match=r"kept in run\..*--rerun run/model-2.keras"):
+        reportgen.fit("shops.csv", **OPTIONS, runs=3, out="run")
+    assert in_run().keys() == {*RUN_FILES, "model-2.keras"}
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "epoch", "said"),
+    [
+        ("sales", 1e20, "0", "'sales' at 2023-10-18 00:00 in the series 'south' is too far"),
+        ("sky", "x" * 600, "0", "Row 591 of 'sky' has over 400 characters"),
+        ("sky", "dry", "yesterday", "SOURCE_DATE_EPOCH"),
+    ],
+)
+def test_what_would_end_the_audit_is_refused_before_training(shops, monkeypatch, column, cell, epoch, said):
+    monkeypatch.delattr(fitting, "_train")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", epoch)
+    frame = pd.read_csv("shops.csv").assign(sky="dry")
+    frame.loc[590, column] = cell
+    with pytest.raises(reportgen.InputError, match=said):
+        reportgen.fit(frame, **OPTIONS, past="sky")
+
+
+def test_a_latin_1_file_name_and_private_windows_reach_the_config(untrained):
+    name = Path("shops.csv").rename("caf\udce9.csv").name
+    assert run([*FIT.replace("shops.csv", name).split(), "--no-include-windows", "-o", "r.json"]) == 0
+    config = tomllib.loads(in_run()["audit.toml"].decode())
+    assert (config["include_windows"], "caf" in config["split"]) == (False, True)
+
+
+def test_the_test_period_does_not_choose_the_floor(untrained, monkeypatch):
+    floors = []
+    monkeypatch.setattr(
+        fitting, "_train", lambda _, own, *__: floors.append(own.floor) or fitting._Fitted(b"", b"", [])
+    )
+    frame = pd.read_csv("shops.csv")
+    for last in (500, -500):
+        frame.loc[599, "sales"] = last
+        reportgen.fit(frame, **OPTIONS)
+    assert floors[0] == floors[1] is not None
 
 
 def test_the_earlier_files_go_with_the_earlier_model(earlier, capsys):

@@ -246,7 +246,7 @@ def test_sparse_events_and_codes_are_categories_and_a_note_sets_no_decimal_mark(
 
 
 def test_parquet_types(tmp_path):
-    frame = pd.DataFrame({"time": TIMES[:2].date, "load": pd.array([-999.9, 1], "Float32"), "nested": [[1], [2]]})
+    frame = pd.DataFrame({"time": TIMES[1:3].date, "load": pd.array([-999.9, 1], "Float32"), "nested": [[1], [2]]})
     table = read(tmp_path, frame, past=(), missing=("-999.9",))
     np.testing.assert_equal(table.values["load"].to_numpy(), [np.nan, 1])
     with pytest.raises(InputError, match="lists, records or bytes"):

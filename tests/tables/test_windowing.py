@@ -20,7 +20,7 @@ HOUR = np.timedelta64(1, "h")
 
 def from_frame(frame, **options):
     request = read_options(**{"time": "t", "target": "y", "lookback": 8, "horizon": 2, **options})
-    table = read_table(frame, request)
+    table = read_table(frame, request, averaging=True)
     windows = TrainingWindows(make_grid(table, request), request)
     return windows, make_config(windows, table, {}, [])
 
@@ -97,7 +97,7 @@ def test_repeats_are_averaged_gaps_are_counted_and_no_window_spans_a_long_one():
 
 def test_a_forgotten_series_column_is_not_averaged_away():
     with pytest.raises(InputError, match="--series"):
-        windowed([*range(100), *range(100)], y=np.arange(200.0))
+        from_frame(pd.DataFrame({"t": START + np.arange(200) % 100 * HOUR, "y": np.arange(200.0)}))
 
 
 def test_too_short_a_table():

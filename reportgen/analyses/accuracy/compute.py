@@ -33,7 +33,6 @@ def compute(audit: Audit) -> Accuracy:
     # One that could not forecast the first windows is ranked as the model stands to it on the rest.
     baselines.sort(key=lambda own: own.mae.value / (own.mae.value + own.difference.value or 1))
     by_series = _by_series(backtest, errors_of(baseline_forecasts(audit)[baselines[0].name]) if baselines else None)
-    listed = [row for row in by_series if row.windows >= audit.config.fewest_windows]
     sizes = errors_of(np.zeros(1))
     size, (mase, mase_scale) = gap_mean(sizes), measure_mase(backtest)
     return Accuracy(
@@ -43,12 +42,12 @@ def compute(audit: Audit) -> Accuracy:
         by_step=gap_mean(errors, axis=0),
         baselines=tuple(baselines),
         cross_fitted=labelled_training(backtest) is None,
-        worst_series=tuple(listed[:LISTED_SERIES]),
+        worst_series=tuple(by_series[:LISTED_SERIES]),
         series_behind=sum(row.baseline_mae is not None and row.baseline_mae < row.mae for row in by_series),
         wape=float(gap_mean(errors) / size) if size else None,
         mase=mase,
         segments=summarise_segments(backtest),
-        outliers=find_outliers(backtest, audit.config),
+        outliers=find_outliers(backtest),
         mase_scale=mase_scale,
         relative_bias=blocks.ratio(backtest.errors, sizes) if size else None,
         signed=bool(abs(gap_mean(backtest.actual)) < ONE_SIGNED * size),

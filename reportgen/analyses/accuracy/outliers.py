@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen.analyses.accuracy import Outliers
 from reportgen.backtest.backtest import Backtest
-from reportgen.config import Config
 from reportgen.records import Array
 
 FAR_OUT = 50  # times the range of the middle 90% of the actual values
@@ -19,12 +18,10 @@ def far_out(actual: Array) -> Array:
     return found if high > low and few else np.zeros_like(found)
 
 
-def find_outliers(backtest: Backtest, config: Config) -> Outliers | None:
+def find_outliers(backtest: Backtest) -> Outliers | None:
     actual, errors = backtest.actual, np.abs(backtest.errors)
     if actual is None or not (found := far_out(actual)).any():
         return None
     windows, share = int(found.any(axis=1).sum()), float(np.nansum(errors[found]) / (np.nansum(errors) or 1))
-    if not config.include_windows:
-        return Outliers(windows, share, None, None)
     row, step = np.unravel_index(np.where(found, np.abs(actual), 0).argmax(), found.shape)
     return Outliers(windows, share, backtest.number(int(row)), float(actual[row, step]))

@@ -38,7 +38,7 @@ def _ridge(x: Array, y: Array) -> Regression:
 
 def _fitter(x: Array, y: Array) -> Callable[[float], Regression]:
     centre, deviation, level = x.mean(axis=0, dtype="f8"), x.std(axis=0, dtype="f8"), y.mean(axis=0)
-    deviation[deviation <= 1e-7 * np.abs(centre)] = np.inf  # constant, but for rounding
+    deviation[deviation <= max(np.finfo(x.dtype).eps, 1e-13) * np.abs(centre)] = np.inf  # constant, but for rounding
     standard, wide = (x - centre) / deviation, x.shape[1] > len(x)
     # The smaller of the two products, made once for all penalties.
     gram, right = (standard @ standard.T, y - level) if wide else (standard.T @ standard, standard.T @ (y - level))

@@ -25,10 +25,10 @@ HIDDEN_BY_MEAN = 4  # times closer to uniform that the averaged map is, when it 
 def compute(audit: Audit) -> Attention | Absent:
     model, maps = audit.experiment.model, tensors(audit).maps
     effects = audit.attempt("gates", model.ablate, lambda: _ablate(audit))
-    examples = audit.attempt("attention", True, lambda: _examples(audit)) if maps else None
-    if not maps or examples is None:
+    if not maps:
         unread = "attention-failed" if model.description.unreadable_layers else "no-attention"
         return Absent(gap_reason(audit.gaps, "attention") or unread)
+    examples = audit.attempt(None, True, lambda: _examples(audit))
     layers = [
         _summarise(totals, examples[n] if examples else None, effects[n] if effects else [], audit.config.thresholds)
         for n, totals in enumerate(maps)
@@ -63,8 +63,7 @@ def _ablate(audit: Audit) -> list[list[Effect]]:
 
 def _examples(audit: Audit) -> list[Array]:
     """Each layer's maps in the typical window."""
-    if (row := example_rows(audit).get("typical")) is None:
-        return []
+    row = example_rows(audit)["typical"]
     captured = next(audit.experiment.capture(np.array([row]), lambda batch, _: batch))
     return [as_stored(weights[0]) for weights in captured.attention]
 

@@ -30,7 +30,7 @@ class HeadGrid:
     """Of many heads, those with the least entropy are drawn. If single windows are private, their mean maps are."""
 
     def __init__(self, results: Results, studied: LayerAttention, *, one_window: bool) -> None:
-        layer, example = studied.layer, studied.example if one_window and results.config.include_windows else None
+        layer, example = studied.layer, studied.example if one_window else None
         maps = studied.mean if example is None else example
         heads = np.sort(np.argsort(studied.head_entropy, kind="stable")[:MOST_HEADS])
         self.ratios = relative(layer, maps[heads])  # (heads, rows, keys)

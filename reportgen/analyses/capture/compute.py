@@ -19,7 +19,7 @@ class Tensors:
 
 def compute(audit: Audit) -> Capture:
     experiment, read = audit.experiment, tensors(audit)
-    real_per_unit = experiment.scale.slope(experiment.outputs[:1], slice(1)).max()
+    real_per_unit = experiment.scale.slope(experiment.layout.explained(experiment.outputs[:1]), slice(1)).max()
     return Capture(
         layers=tuple(totals.layer for totals in read.maps),
         selection_shapes=read.selection_shapes,

@@ -31,6 +31,5 @@ def compute(audit: Audit) -> Consistency:
         if isinstance(found := search(audit.backtest), Absent):
             untested[kind] = found.reason
         else:
-            shown = [fault for fault in found if fault.windows >= audit.config.fewest_windows]
-            faults[kind] = tuple(sorted(shown, key=lambda fault: -fault.size)[:MOST_FAULTS])
+            faults[kind] = tuple(sorted(found, key=lambda fault: -fault.size)[:MOST_FAULTS])
     return Consistency(faults, untested)

@@ -46,7 +46,7 @@ def repeated(backtest: Backtest) -> list[Fault] | Absent:
 
 
 def _hashes(values: Array) -> Array:
-    return hash_last_axis(np.ascontiguousarray(values, "f4").reshape(len(values), -1))
+    return hash_last_axis(np.ascontiguousarray(values).reshape(len(values), -1))
 
 
 def _counts(keys: Array) -> Array:

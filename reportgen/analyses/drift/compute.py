@@ -10,9 +10,11 @@ from reportgen.analyses.drift.response import measure_response
 from reportgen.analyses.drift.seasons import SAMPLED_WINDOWS, comparable_parts, follows_the_calendar
 from reportgen.backtest.backtest import Backtest
 from reportgen.backtest.covariates import Covariates
+from reportgen.config import SEVERAL
 from reportgen.data.frequency import YEAR, month_of
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
+from reportgen.stats.summaries import pooled_quantiles
 
 SAMPLED_VALUES = 20_000
 QUANTILES = (np.arange(1000) + 0.5) / 1000
@@ -105,7 +107,7 @@ def _unreached(audit: Audit, train: Backtest, in_training: Covariates) -> tuple[
 
 
 def _beyond(name: str | None, now: Array, then: Array) -> Iterator[Unreached]:
-    low, high = np.quantile(now, [0.01, 0.99]).tolist()
+    low, high = pooled_quantiles(now, (0.01, 0.99), SEVERAL).tolist()
     if (share := float(np.mean(then < low))) >= COMMON:
         yield Unreached(name, "below", low, share)
     if (share := float(np.mean(then > high))) >= COMMON:

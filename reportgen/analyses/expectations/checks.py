@@ -13,7 +13,8 @@ def direction_met(expectations: Expectations, evidence: Evidence) -> Findings:
         yield skip("no-expectations")
     for name in evidence.config.direction:
         if (found := measured.get(name)) is None:
-            yield skip("untestable", name)
+            varies = drivers[name].effect or drivers[name].failed
+            yield skip("not-forecast" if varies else "untestable", name)
         elif found.share < FAINT_RESPONSE * (drivers[name].strength if drivers[name].by_error else limits["matters"]):
             yield skip("no-response", name)
         else:
@@ -32,7 +33,7 @@ def expectations_met(_: Expectations, evidence: Evidence) -> Findings:
     for name, declared in evidence.config.expect.items():
         effect, rating = drivers[name].effect, drivers[name].rating
         if effect is None or rating is None:
-            yield skip("untestable", name)
+            yield skip("not-forecast" if drivers[name].failed else "untestable", name)
         elif effect.share is None:
             yield skip("constant-forecast", name)
         elif not evidence.scope.enough:

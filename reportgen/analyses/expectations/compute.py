@@ -53,6 +53,7 @@ def _nudge(audit: Audit, name: str, sign: int) -> Callable[[Inputs, slice], None
         own = batch[stream][..., column]
         if levels is None:
             own[...] = (own.T + sizes[place]).T.clip(lowest, highest)
+            covariates.keep_to_values(name, batch)
         else:
             np.copyto(own, levels[(np.searchsorted(levels, own) + sign).clip(0, len(levels) - 1)], where=~np.isnan(own))
 

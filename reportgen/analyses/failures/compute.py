@@ -13,7 +13,7 @@ from reportgen.config import SEVERAL
 from reportgen.records import Array
 from reportgen.stats.estimate import capped_ratio
 from reportgen.stats.sampling import evenly
-from reportgen.stats.summaries import gap_mean, gap_median, group_means, group_totals
+from reportgen.stats.summaries import gap_mean, gap_median, group_means, group_totals, pooled_quantiles
 
 KEPT_SERIES, FEWEST_SERIES = 24, 3
 NOTICEABLE = 0.05  # share of the whole error
@@ -48,7 +48,7 @@ def compute(audit: Audit) -> Failures:
         slices_tried=sum(found.p_worse is not None for found in slices),
         lately=tuple(found for slicing in last_parts(backtest) for found in slicer.slices(slicing)),
         over_time=_over_time(backtest, forecast, actual, naive[best]),
-        by_size=_by_size(*sampled, bins=min(SIZE_BINS, int(scored.any(axis=1).sum()) // SEVERAL)),
+        by_size=_by_size(*sampled, int(scored.any(axis=1).sum()), audit.config.fewest_windows),
         echo=echo,
         bounds=bounds,
         histogram=_histogram(*sampled, crossed) if crossed and crossed.crossing else None,
@@ -101,11 +101,14 @@ def _over_time(backtest: Backtest, forecast: Array, actual: Array, naive: Array)
     return OverTime(middles, backtest.timeline.dated, *means)
 
 
-def _by_size(forecast: Array, actual: Array, bins: int) -> BySize | None:
+def _by_size(forecast: Array, actual: Array, windows: int, fewest: int) -> BySize | None:
+    bins = min(SIZE_BINS, windows // (SEVERAL * fewest))
     if bins < 3 or not np.ptp(forecast):
         return None
     parts = np.array_split(np.argsort(forecast, kind="stable"), bins)
-    ranges = [(np.quantile(actual[part], 0.1), actual[part].mean(), np.quantile(actual[part], 0.9)) for part in parts]
+    ranges = [
+        np.insert(pooled_quantiles(actual[part], (0.1, 0.9), max(fewest, 2)), 1, actual[part].mean()) for part in parts
+    ]
     return BySize(np.array([forecast[part].mean() for part in parts]), np.transpose(ranges))
 
 

@@ -15,8 +15,10 @@ from reportgen.config import Units
 from reportgen.data.frequency import DAY, MONTHS, WEEK, WEEKDAYS, YEAR, hour_of, month_of, weekday_of
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
+from reportgen.stats.summaries import pooled_quantiles
 
 MOST_RANGED, MOST_LEVELLED = 24, 48  # inputs
+MOST_LEVELS = 64  # of one input
 RANGE_EDGES = (0.05, 0.25, 0.5, 0.75, 0.95)
 SIZES_WITHIN_SERIES = (
     *("very low for their series", "low for their series", "a little low for their series"),
@@ -34,7 +36,7 @@ def every_slicing(audit: Audit) -> Iterator[Slicing]:
     yield from _by_calendar(backtest)
     if covariates := backtest.covariates:
         yield from _by_inputs(covariates, drivers or list(covariates.drivers), dated=backtest.timeline.dated)
-    yield _by_size(backtest)
+    yield _by_size(backtest, audit.config.fewest_windows)
 
 
 def last_parts(backtest: Backtest) -> Iterator[Slicing]:
@@ -46,16 +48,20 @@ def last_parts(backtest: Backtest) -> Iterator[Slicing]:
             yield Slicing("since", "period", late.astype(int)[:, None], (None, words))
 
 
-def _by_size(backtest: Backtest) -> Slicing:
+def _by_size(backtest: Backtest, fewest_windows: int) -> Slicing:
     """By the forecast, which is known in time. Sliced by the actual value, every forecast would seem biased."""
     forecast, series = np.nan_to_num(backtest.forecast.point), backtest.series
     if series.several:
         forecast = (forecast - series.means(forecast)[:, None]) / series.deviations(forecast)[:, None].clip(1e-300)
-    edges = np.quantile(forecast[evenly(len(forecast), 4096)], RANGE_EDGES, method="lower")
+    edges = _edges(forecast, fewest_windows)
     if series.several:
         return Slicing("size", "forecasts", np.searchsorted(edges, forecast), SIZES_WITHIN_SERIES)
     edges = np.unique(edges)
     return Slicing("size", "forecasts", np.searchsorted(edges, forecast), _range_words(Units(), edges))
+
+
+def _edges(values: Array, fewest_windows: int) -> Array:
+    return pooled_quantiles(values[evenly(len(values), 4096)], RANGE_EDGES, fewest_windows)
 
 
 def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:
@@ -79,15 +85,15 @@ def _by_inputs(covariates: Covariates, drivers: list[str], *, dated: bool) -> It
         for name in members[:1] if driver in covariates.found_groups else members:
             values, levels = covariates.at_each_step(name), covariates.levels(name)
             units = covariates.config.units_of(name)
-            if levels is not None and len(levels) > 1 and levelled < MOST_LEVELLED:
+            if levels is not None and 1 < len(levels) <= MOST_LEVELS and levelled < MOST_LEVELLED:
                 levelled += 1
-                words: list[str | None] = [*_level_words(units, levels)]
+                words: list[str | None] = [*(covariates.category_names(name) or _level_words(units, levels))]
                 if driver in covariates.config.groups and len(levels) == 2:
                     words[0] = None  # "not this category" is no slice
                 yield Slicing("level", name, *_with_missing(covariates, name, np.searchsorted(levels, values), words))
             elif levels is None and ranged < MOST_RANGED:
                 ranged += 1
-                edges = np.unique(np.quantile(values[evenly(len(values), 4096)], RANGE_EDGES, method="lower"))
+                edges = np.unique(_edges(values, covariates.config.fewest_windows))
                 codes = np.searchsorted(edges, values)
                 yield Slicing("range", name, *_with_missing(covariates, name, codes, [*_range_words(units, edges)]))
 

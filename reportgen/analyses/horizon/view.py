@@ -19,7 +19,11 @@ class View:
         ranked = sorted(shares, key=shares.__getitem__)
         compared = len(ranked) > 1 and results.conclusion.history != "ignored"
         self.swinging = [swing.driver for swing in horizon.swings]
-        reversing = [curve.grid.driver for curve in results.need(PartialDependence).curves if curve.reversal]
+        reversing = [
+            curve.grid.driver
+            for curve in (results.get(PartialDependence) or PartialDependence()).curves
+            if curve.reversal
+        ]
         self.swing = horizon.swings[0] if horizon.swings else None  # of the strongest driver that has one
         self.changing = list(dict.fromkeys(self.swinging + reversing))  # in size or in sign
         # Each one's effect by step; empty if there is one step.
@@ -35,6 +39,7 @@ class View:
 
 class ByRow:
     def __init__(self, main: LayerAttention, entropy: Array, results: Results) -> None:
+        self.layer = main.layer.name
         self.entropy_range = float(np.nanmin(entropy)), float(np.nanmax(entropy))
         self.chosen_rows = RowProfiles(main, 4)
         self.entropy = entropy  # (rows,)

@@ -25,10 +25,11 @@ class Driver:
 
     name: str
     members: tuple[str, ...]  # empty for a single feature
-    effect: Effect | None  # None if it is the same in every audited window
+    effect: Effect | None  # None if it is the same in every audited window, or has `failed`
     rating: Rating | None
     between: bool = False  # it differs only between series, so it was permuted between them
     found: bool = False  # a group that was not declared: its members move together
+    failed: bool = False  # the model has no forecast once it is permuted
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -70,6 +71,7 @@ class Importance:
     streams: dict[Stream, Effect | None]
     lags: tuple[LagBlock, ...]  # newest first
     groups_ranked: bool = True  # False if the other methods gave scores to features only
+    failed_streams: tuple[Stream, ...] = ()
 
     def drivers(self) -> list[Driver]:
         """Groups and ungrouped features, strongest first; then those that tell series apart; then the untestable."""

@@ -11,7 +11,7 @@ SCREENED_STEPS = 8  # at which the forecasts' deviation is taken
 
 
 @shared
-def permutation_changes(audit: Audit) -> dict[Part, Change]:
+def permutation_changes(audit: Audit) -> dict[Part, Change | None]:
     """What permuting each feature, group, stream and block of lags does."""
     covariates = audit.covariates
     wholes = [
@@ -26,15 +26,18 @@ def compute(audit: Audit) -> Importance:
     changes, covariates = permutation_changes(audit), audit.covariates
 
     def effect(part: Part) -> Effect | None:
-        if part not in changes:
-            return None
-        return effect_of(audit.experiment, changes[part], between=is_between(covariates, part))
+        change = changes.get(part)
+        return effect_of(audit.experiment, change, between=is_between(covariates, part)) if change else None
+
+    def failed(part: Part) -> bool:
+        return part in changes and changes[part] is None
 
     def driver(name: str, members: tuple[str, ...]) -> Driver:
         part = Part(members or (name,))
         own = effect(part)
         rating = rate(own, audit.config.thresholds) if own else None
-        return Driver(name, members, own, rating, is_between(covariates, part), name in covariates.found_groups)
+        found = name in covariates.found_groups
+        return Driver(name, members, own, rating, is_between(covariates, part), found, failed(part))
 
     def lag_block(part: Part) -> LagBlock:
         lags = range(audit.backtest.lookback, 0, -1)[part.start : part.stop]
@@ -46,6 +49,7 @@ def compute(audit: Audit) -> Importance:
         groups=tuple(driver(name, members) for name, members in covariates.groups.items()),
         streams={stream: effect(Part(members)) for stream, members in covariates.windows.names.items() if members},
         lags=tuple(map(lag_block, _lag_blocks(audit))),
+        failed_streams=tuple(stream for stream, members in covariates.windows.names.items() if failed(Part(members))),
     )
 
 
@@ -67,8 +71,9 @@ class Screening:
         overall = point.std(axis=0).mean() or np.inf
         self._sizes = {}
         for part, change in permutation_changes(audit).items():
-            scale = overall if is_between(audit.covariates, part) else self.deviations[change.trials.places]
-            self._sizes[part] = float(np.mean(change.size / scale))
+            if change:
+                scale = overall if is_between(audit.covariates, part) else self.deviations[change.trials.places]
+                self._sizes[part] = float(np.mean(change.size / scale))
 
     def size(self, *features: str) -> float:
         """Roughly the effect of permuting those features together."""

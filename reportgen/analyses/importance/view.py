@@ -35,7 +35,9 @@ class View:
         self.also_rests_on = [row.driver.name for row in self.rests_on[1:]]
         self.has_parts = any(row.parts for row in self.drivers)
         self.more_drivers = len(tested[MOST_DRIVERS:])
-        self.untestable = [driver.name for driver in drivers if not driver.effect]
+        self.untestable = [driver.name for driver in drivers if not driver.effect and not driver.failed]
+        self.failed = [driver.name for driver in drivers if driver.failed]
+        self.failed_streams = importance.failed_streams
         self.between = [driver.name for driver in drivers if driver.between]  # drivers that only tell series apart
         self.tiers = Counter(driver.tier for driver in drivers)
         self.changes = self.rows.of(changes)  # by row

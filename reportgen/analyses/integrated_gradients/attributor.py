@@ -87,4 +87,4 @@ def _references(experiment: Experiment) -> tuple[Array, Array]:
     for n, name in enumerate(covariates.columns):
         if from_means and series.several and name not in covariates.between:
             by_series[:, n] = group_means(series.codes, covariates.window_means(name))
-    return overall, by_series.astype("f4")
+    return overall, by_series.astype(covariates.windows.inputs["dynamic"].dtype)

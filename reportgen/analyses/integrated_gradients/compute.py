@@ -52,8 +52,6 @@ def _integrate(audit: Audit, measurable: Array) -> IntegratedGradients:
 def _waterfalls(audit: Audit, attributor: Attributor, measurable: Array) -> Iterator[Waterfall]:
     """The median step of the typical window, and the extreme step of the extreme one."""
     backtest, rows = audit.backtest, np.array(list(example_rows(audit).values()))
-    if not len(rows):
-        return
     point = backtest.forecast.point[rows]
     typical, extreme = np.argsort(point if backtest.actual is None else np.abs(backtest.errors[rows]))
     steps = np.array([typical[len(typical) // 2], extreme[-1]])

@@ -14,6 +14,8 @@ class DriverEffect:
 
 @record
 class Output:
+    """The explained one is in the target's units, and any other in its own."""
+
     mae: float | None
     bias: float | None
     constant_mae: float | None  # of forecasting the median of each series' actual values
@@ -27,4 +29,4 @@ class Outputs:
     segment_errors: dict[str, Array]  # as accuracy's segments, under "output N" or "other outputs"
 
 
-ANALYSIS = Analysis(Outputs, requires=(MODEL,))
+ANALYSIS = Analysis(Outputs, requires=(MODEL,), method=2)  # 1 gave every output the target's scale

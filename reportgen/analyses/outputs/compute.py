@@ -21,9 +21,12 @@ ROUNDING = 1e-5  # of the forecasts' size
 
 def compute(audit: Audit) -> Outputs:
     layout, segments = audit.experiment.layout, segment_rows(audit.backtest)
+    experiment, target = audit.experiment, audit.covariates.windows.target
+    points = experiment.by_output(experiment.outputs[:, :, layout.quantile_index])
+    actual = None if target is None else experiment.by_output(target)
     outputs, errors = [], {}
     for n in range(layout.outputs):
-        output, window_mae = _output(audit, n)
+        output, window_mae = _output(audit, n, points[..., n], None if actual is None else actual[..., n])
         outputs.append(output)
         if segments and window_mae is not None and n != layout.output_index:
             errors[f"output {n}"] = segment_means(segments, window_mae)
@@ -38,14 +41,12 @@ def compute(audit: Audit) -> Outputs:
     return Outputs(tuple(outputs), width_drivers, errors)
 
 
-def _output(audit: Audit, n: int) -> tuple[Output, Array | None]:
+def _output(audit: Audit, n: int, point: Array, actual: Array | None) -> tuple[Output, Array | None]:
     """One output's summary, and each window's error in it."""
-    experiment, series, target = audit.experiment, audit.backtest.series, audit.covariates.windows.target
-    point = experiment.scale.real(experiment.outputs[:, :, experiment.layout.quantile_index, n])
+    series = audit.backtest.series
     drivers = _drivers(audit, lambda change: change.by_output[:, n], Spreads(audit.sample, point))
-    if target is None:
+    if actual is None or np.isnan(actual).all():
         return Output(None, None, None, drivers), None
-    actual = experiment.scale.real(target[:, :, n])
     medians = np.full(len(series.sizes), np.median(actual))
     # A short series' own median would have seen too much of the answer.
     for code in np.flatnonzero(series.sizes >= FEWEST_APART * audit.backtest.timeline.overlap).tolist():

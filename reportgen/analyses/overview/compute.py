@@ -1,31 +1,24 @@
 import numpy as np
 
 from reportgen.analyses.audit import Audit
-from reportgen.analyses.overview import Example, ExampleKind, Overview
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.overview import Example, ExampleKind, Overview, drawn_inputs
 
 
 def compute(audit: Audit) -> Overview:
     rows, covariates = example_rows(audit), audit.covariates
-    past_inputs = None
-    if rows:
-        names, typical = covariates.windows.names["dynamic"], rows["typical"]
-        columns = [
-            audit.config.units_of(name).real(covariates.as_given(name, np.array([typical]))[0].astype("f8"))
-            for name in names
-        ]
-        past_inputs = np.column_stack(columns)
+    names, typical = covariates.windows.names["dynamic"], np.array([rows["typical"]])
+    past_inputs = np.full((audit.backtest.lookback, len(names)), np.nan)
+    for name in drawn_inputs(audit.get(Importance), names):
+        values = covariates.as_given(name, typical)[0].astype("f8")
+        past_inputs[:, names.index(name)] = audit.config.units_of(name).real(values)
     examples = tuple(make_example(audit, kind, row) for kind, row in rows.items())
     return Overview(audit.experiment.model.description, audit.training_log, examples, past_inputs)
 
 
 def example_rows(audit: Audit) -> dict[ExampleKind, int]:
-    """The windows with the median and the largest error or, lacking actual values, forecast.
-
-    Every analysis that shows single windows takes them from here, so there are none if the owner keeps them private.
-    """
+    """The windows with the median and the largest error or, lacking actual values, forecast."""
     backtest, scored = audit.backtest, audit.backtest.actual is not None
-    if not audit.config.include_windows:
-        return {}
     ranked = np.argsort(backtest.window_mae if scored else backtest.forecast.point.mean(axis=1), kind="stable")
     return {"typical": int(ranked[len(ranked) // 2]), "worst" if scored else "highest": int(ranked[-1])}
 

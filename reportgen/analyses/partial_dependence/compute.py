@@ -25,8 +25,6 @@ Pair = tuple[str, str]
 
 
 def compute(audit: Audit) -> PartialDependence:
-    if len(audit.sample) < audit.config.fewest_windows:
-        return PartialDependence()
     experiment, limits = audit.experiment, audit.config.thresholds
     experiment.progress(STAGE, 0)
     drivers = {driver.name: driver for driver in audit.need(Importance).drivers()}

@@ -98,6 +98,8 @@ def _forecast_each_setting(audit: Audit, setters: Sequence[Setter], windows: Arr
             before = ahead.copy()
             _fill(audit, setter.grid.driver, inputs, rows[place])
             setter.set(inputs, rows[place], own[place])
+            for feature in audit.covariates.drivers[setter.grid.driver]:
+                audit.covariates.keep_to_values(feature, inputs)
             if setter.duration:
                 np.copyto(ahead, before, where=~reached[window_of[place], :, None])
         for stream, steps in padded.items():

@@ -15,8 +15,10 @@ from reportgen.backtest.cycles import TURN, Cycle, find_cycle
 from reportgen.config import SEVERAL
 from reportgen.records import Array, Inputs
 from reportgen.stats.sampling import evenly
+from reportgen.stats.summaries import pooled_quantiles
 
 POINTS = 11
+MOST_CODES = 32  # that a curve has a point for
 EXTREME = 0.001  # share of the values beyond each end, so that a wild reading does not set the range
 SAMPLED_WINDOWS = 8192
 FOLLOWS = 0.5  # correlation from which another member of a group moves with the leading one
@@ -67,7 +69,8 @@ def _may_be_one_hot(covariates: Covariates, driver: str) -> bool:
 
 def _shown(covariates: Covariates, codes: Array, count: int) -> tuple[Array, Array]:
     """Of codes (windows, steps), those that enough windows hold, and their shares."""
-    windows = np.array([(codes == code).any(axis=1).sum() for code in range(count)])
+    in_order = np.sort(codes, axis=1)
+    windows = np.bincount(in_order[np.diff(in_order, axis=1, prepend=-1) > 0], minlength=count)
     kept = np.flatnonzero(windows >= covariates.config.fewest_windows)
     return kept, np.bincount(codes.ravel(), minlength=count)[kept] / codes.size
 
@@ -141,12 +144,25 @@ class LevelSetter(_FeatureSetter):
         levels = np.asarray(covariates.levels(feature), "f8")
         codes = np.searchsorted(levels, covariates.own_steps(feature)[self._sample])
         kept, shares = _shown(covariates, codes, len(levels))
+        commonest = np.sort(np.argsort(-shares, kind="stable")[:MOST_CODES])
+        kept, shares = kept[commonest], shares[commonest]
         self._levels, self.settings = levels[kept], len(kept)
         self.duration, held = _duration(covariates, feature, codes, kept), _held(covariates, feature, codes, kept)
         self.grid = Grid(driver, "levels", feature, self._units.real(self._levels), shares, held=held)
+        if names := covariates.category_names(feature):
+            shown = tuple(names[code] for code in kept)
+            self.grid = replace(self.grid, kind="category", values=np.arange(len(kept)), categories=shown)
 
     def set(self, inputs: Inputs, rows: Array, settings: Array) -> None:
         self._assign(inputs, self._levels[settings, None])
+
+    def read(self, row: int, others: Array) -> DriverValue:
+        covariates, feature = self._covariates, self._feature
+        if self.grid.kind != "category":
+            return super().read(row, others)
+        held = covariates.own_steps(feature)[row]
+        names = tuple(covariates.config.category(feature, value) or "" for value in np.unique(held))
+        return DriverValue("category", feature, np.unique(held, return_inverse=True)[1], None, names)
 
 
 class NumberSetter(_FeatureSetter):
@@ -170,7 +186,9 @@ class NumberSetter(_FeatureSetter):
         missing = covariates.missing(feature)[rows]
         known = ~(missing.all(axis=1) if self._stream == "dynamic" else missing.T.ravel())
         seen = seen[known] if known.any() else seen  # stand-ins would crowd the middle
-        self._points = _points(seen, private=0 if covariates.config.include_windows else SEVERAL / len(rows))
+        self._points = _points(seen, (covariates.config.fewest_windows - 1) * levels.shape[1], values.dtype)
+        if feature in covariates.discrete and self._stream != "dynamic" and not relative:
+            self._points = _common_values(covariates, feature, rows, self._points)
         self.settings = len(self._points)
         nearest = np.searchsorted((self._points[1:] + self._points[:-1]) / 2, seen)
         shares = np.bincount(nearest, minlength=self.settings) / len(seen)
@@ -196,18 +214,29 @@ class NumberSetter(_FeatureSetter):
         return narrow
 
 
-def _points(seen: Array, private: float) -> Array:
+def _common_values(covariates: Covariates, feature: str, rows: Array, points: Array) -> Array:
+    """The values of a discrete input: all if they are few, and otherwise those nearest to the points."""
+    occurring = covariates.discrete[feature].astype("f8")
+    common = occurring[
+        _shown(covariates, np.searchsorted(occurring, covariates.values(feature)[rows]), len(occurring))[0]
+    ]
+    if len(common) <= MOST_CODES:
+        return common if len(common) > 1 else points
+    return np.unique(common[np.abs(common - points[:, None]).argmin(axis=1)])
+
+
+def _points(seen: Array, private: int, precision: np.dtype) -> Array:
     """Quantiles, for where the data lies, and then points in the widest gaps, for the tails.
 
-    `private` is the share of the values at each end that may not be shown.
+    Each quantile is a mean of several values, or a raw one would be stored. So many at each end are `private`.
     """
-    beyond = max(EXTREME, private)
-    shares = np.clip([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1], min(beyond, 0.5), max(1 - beyond, 0.5))
-    points = np.unique(np.quantile(seen, shares, method="nearest").astype("f8"))
-    if len(points) == 1 and not private:  # it leaves one value only rarely
-        points = np.unique([seen.min(), seen.max()]).astype("f8")
+    among, private = max(SEVERAL, private + 1), min(private, (len(seen) - 1) // 3)
+    seen = np.sort(seen)[private : len(seen) - private]
+    points = np.unique(pooled_quantiles(seen, (EXTREME, 0.1, 0.3, 0.5, 0.7, 0.9, 1 - EXTREME), among))
+    if len(points) == 1:  # it leaves one value only rarely
+        points = np.unique(pooled_quantiles(seen, (0, 1), among))
     # A whole day's mean of a daily cycle differs between windows only by rounding.
-    if np.ptp(points) <= 1e-6 * max(np.abs(points).max(), 1e-30):
+    if np.ptp(points) <= max(8 * np.finfo(precision).eps, 1e-13) * max(np.abs(points).max(), 1e-30):
         return points[:1]
     while len(points) < POINTS:
         widest = int(np.diff(points).argmax())

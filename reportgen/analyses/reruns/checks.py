@@ -8,7 +8,7 @@ from reportgen.stats.estimate import capped_ratio
 
 @check("stable-across-runs", method=3, picture="drivers", run_likeness=Threshold(0.5))
 def stable_across_runs(reruns: Reruns, evidence: Evidence) -> Findings:
-    flags = evidence.need(PartialDependence).flags
+    flags = (evidence.get(PartialDependence) or PartialDependence()).flags
     drivers = [driver for driver in evidence.need(Importance).drivers() if driver.effect or driver.name in flags]
     if not evidence.scope.enough:
         yield skip("too-few-windows")
@@ -47,7 +47,7 @@ def _stable(driver: Driver, reruns: Reruns, evidence: Evidence) -> Finding:
 
 def _kept_when_on(name: str, reruns: Reruns, evidence: Evidence) -> float:
     """A rare flag's tier says little. This is the least share of its largest effect when on that any run keeps."""
-    every = (evidence.need(PartialDependence).flags, *(run.flags for run in reruns.runs))
+    every = ((evidence.get(PartialDependence) or PartialDependence()).flags, *(run.flags for run in reruns.runs))
     flags = [own[name] for own in every if name in own]
     largest = max(flags, key=lambda flag: flag.size, default=None)
     high = evidence.config.thresholds["high_tier"] * evidence.need(Spread).within

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.analyses.analysis import RefusalError
 from reportgen.analyses.attention import Attention
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.importance import rate
@@ -32,7 +33,8 @@ class _Signed:
         self.forecast = experiment.backtest.forecast.point[audit.sample.rows]
         self.series = audit.backtest.series.codes[audit.sample.rows[places]]
         permuted = permuted_forecasts(experiment, list(names), places)
-        self.changes = {names[part]: (own - self.forecast[places]).astype("f4") for part, own in permuted.items()}
+        changes = {names[part]: own - self.forecast[places] for part, own in permuted.items()}
+        self.changes = {name: np.nan_to_num(own.astype("f4"), posinf=0, neginf=0) for name, own in changes.items()}
         readable = experiment.model.layers and experiment.model.capture
         self.maps = audit.attempt(None, readable, lambda: _maps(experiment)) or {}
 
@@ -45,7 +47,7 @@ def compute(audit: Audit) -> Reruns:
             with open_rerun() as opened:
                 runs.append(_rerun(audit, opened.adapter, opened.source, audited))
         except InputError as error:
-            raise InputError(f"{label} cannot be used. {error}") from error
+            raise RefusalError(f"{label} cannot be used. {error}") from error
     attention, least = audit.get(Attention), audit.config.thresholds["run_likeness"]
     # Flat maps have only ripples to compare.
     patterned = [own.layer.name for own in attention.layers if own.patterned_heads] if attention else []
@@ -67,9 +69,9 @@ def _rerun(audit: Audit, model: ModelAdapter, source: Source, audited: _Signed) 
     parts = {name: Part(members) for name, members in covariates.drivers.items()}
     changes = permute(experiment, list(parts.values()))
     effects = {
-        name: effect_of(experiment, changes[part], between=is_between(covariates, part))
+        name: effect_of(experiment, change, between=is_between(covariates, part))
         for name, part in parts.items()
-        if part in changes
+        if (change := changes.get(part))
     }
     # Layers are matched by their order, since Keras numbers their names anew in each run.
     maps = {}

@@ -9,8 +9,9 @@ from reportgen.analyses.importance import Importance
 from reportgen.analyses.importance.compute import screening
 from reportgen.analyses.overview import Example
 from reportgen.analyses.overview.compute import example_rows, make_example
+from reportgen.analyses.partial_dependence import PartialDependence
 from reportgen.analyses.partial_dependence.setters import make_setter
-from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley
+from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley, rare_flags, with_a_row
 from reportgen.analyses.shapley.values import Play, shapley_values, standard_error
 from reportgen.experiment.interventions import forecast_with
 from reportgen.models.adapter import Captured
@@ -82,20 +83,25 @@ def explain(audit: Audit, row: int, example: Example) -> Explanation:
     contributions.sort(key=lambda own: -np.abs(own.by_step).mean())
     if lesser:
         contributions.append(Contribution(None, means[-1], errors[-1], float(of_means[-1]), None))
+    every = tuple(contributions)
+    shown = with_a_row(every, rare_flags(every, audit.need(Importance), audit.get(PartialDependence)))
     return replace(
         without_parts,
         reference=starts[kept].mean(axis=0),
         reference_windows=int(kept.sum()),
         exact=values.exact,
-        contributions=tuple(contributions),
+        contributions=tuple(own if own in shown else replace(own, value=None) for own in every),
         lesser=tuple(lesser),
     )
 
 
 def _value(audit: Audit, driver: str, row: int, others: Array) -> DriverValue:
     value = make_setter(audit, driver).read(row, others)
-    missing = audit.covariates.missing(value.feature or audit.covariates.drivers[driver][0])
-    return replace(value, missing=float(missing[row, -len(value.values) :].mean()))
+    feature = value.feature or audit.covariates.drivers[driver][0]
+    missing = float(audit.covariates.missing(feature)[row, -np.asarray(value.values).size :].mean())
+    return replace(
+        value, values=None, missing=missing, reading=value.read(past=audit.covariates.stream(feature) == "dynamic")
+    )
 
 
 def _differs(audit: Audit, members: tuple[str, ...], row: int, others: Array) -> Array:

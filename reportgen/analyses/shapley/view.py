@@ -1,17 +1,13 @@
-from itertools import groupby
-
 import numpy as np
 
 from reportgen.analyses.attention import Attention, LayerAttention
 from reportgen.analyses.importance import Importance
-from reportgen.analyses.partial_dependence import OFF, Grid, PartialDependence
-from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley
+from reportgen.analyses.partial_dependence import Grid, PartialDependence
+from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley, rare_flags, with_a_row
 from reportgen.analyses.spread import Spread
 from reportgen.records import Array
 from reportgen.results import Results
 
-MOST_ROWS = 6
-MOST_RUNS = 3
 NAMED = 3  # drivers in a sentence
 ROUNDING = 1e-3  # of the spread, which the tables do not resolve
 SLIGHT = 0.15  # of the largest contribution
@@ -31,17 +27,16 @@ class AttentionStrip:
 class View:
     def __init__(self, shapley: Shapley, results: Results) -> None:
         self.explanations = [ExplanationView(explanation, results) for explanation in shapley.explanations]
+        values = (own.value for explanation in shapley.explanations for own in explanation.contributions)
+        self.stores_more = any(value and value.values is not None for value in values)
 
 
 class ExplanationView:
     def __init__(self, explanation: Explanation, results: Results) -> None:
         example, every = explanation.example, explanation.contributions
-        single, unusual = [own for own in every if own.driver], results.need(PartialDependence).unusual_flags
-        flags = {own.name for own in results.need(Importance).ungrouped()}.intersection(unusual)
-        rare = [own for own in single if own.value and own.value.feature in flags and own.value.values.max() > OFF][
-            :NAMED
-        ]
-        shown = [own for n, own in enumerate(single) if n < MOST_ROWS or own in rare or len(every) <= MOST_ROWS + 1]
+        single = [own for own in every if own.driver]
+        rare = rare_flags(every, results.need(Importance), results.get(PartialDependence))
+        shown = with_a_row(every, rare)
         self.rows = [ContributionRow(own, results) for own in shown]
         if rest := [own for own in every if own not in shown]:
             total = np.sum([own.by_step for own in rest], axis=0)
@@ -87,31 +82,20 @@ class ContributionRow:
 
 class ValueView:
     def __init__(self, driver: str, value: DriverValue, results: Results) -> None:
-        values, flag = value.values, results.need(PartialDependence).flags.get(value.feature or "")
-        lengths = [len(list(run)) for _, run in groupby(values.tolist())]
-        runs = list(zip(np.cumsum([0, *lengths[:-1]]).tolist(), lengths, strict=True))
-        _, firsts, counts = np.unique(values, return_index=True, return_counts=True)
+        flag = (results.get(PartialDependence) or PartialDependence()).flags.get(value.feature or "")
         features = [value.feature] if value.feature else results.need(Importance).by_name()[driver].features
         feature = next(own for own in results.scope.features if own.name in features)
-        scale = feature.deviation * results.config.units_of(feature.name).scale
+        self.reading = value.read(past=feature.stream == "dynamic")
         # With the window's own values, so that they can be named.
-        self.grid = Grid(driver, value.kind, value.feature, values, categories=value.categories)
+        self.grid = Grid(driver, value.kind, value.feature, self.reading.points, categories=value.categories)
         self.stream = feature.stream
-        self.mean = float(values.mean())
-        self.last = float(values[-1])
-        self.lowest = float(values.min())
-        self.highest = float(values.max())
         self.usual = value.usual
         self.missing = value.missing
         self.before = value.before
-        # For the number of digits.
-        self.scale = float(values.std()) if results.config.scaled_by_window(feature.name) else scale
-        # The first step and the length of each; empty if there are many.
-        self.runs = runs if len(runs) <= MOST_RUNS else []
-        self.commonest = int(firsts[counts.argmax()])  # a step at which it has its commonest value
+        self.scale = feature.deviation * results.config.units_of(feature.name).scale  # for the number of digits
+        if results.config.scaled_by_window(feature.name):
+            self.scale = results.need(Spread).within
         self.share_on = flag.share_on if flag else None  # of a flag, in all the data
-        # Of a flag that was on for only a part of this window.
-        self.steps_on = None if values.min() > OFF else int((values > OFF).sum())
 
 
 def _attention(explanation: Explanation, results: Results) -> AttentionStrip | None:

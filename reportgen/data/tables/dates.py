@@ -30,6 +30,7 @@ def parse_dates(texts: pd.Series, order: str | None, name: str) -> pd.Series:
         iso = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         if iso.notna().all():
             return iso
+    texts = texts.str.replace(r"(?i)([ ,]\d\d?) ?([ap]\.?m\.?)$", r"\1:00 \2", regex=True)  # as in "12 a.m."
     halves = texts.str.extract(r"^(.*?)(?:[ T,]+(\d{1,2}:\d\d.*))?$").fillna("")
     days = parse_distinct(halves[0], lambda distinct: _days(distinct, order, name))
     seconds = parse_distinct(halves[1].replace("", "0"), lambda distinct: seconds_of_day(distinct, HOUR))

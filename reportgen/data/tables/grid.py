@@ -14,7 +14,7 @@ from reportgen.records import Array, record
 LONGEST_FILL = 6
 LONGEST_HOLIDAY = 6  # working days, as at the Chinese New Year
 MOST_HOLIDAYS = 0.12  # for each open day; where there are more, the rows are missing for another reason
-MAX_CONFLICTS = 0.25  # share of times with two different targets, past which a --series or --time is missing
+MAX_CONFLICTS = 0.05  # share of the steps to which stray times bring two different targets
 
 
 @record
@@ -103,8 +103,8 @@ def _merge(values: pd.DataFrame, series: Array, steps: Array, target: str) -> tu
     conflicts = int((groups[target].max() > groups[target].min()).sum())
     if conflicts > MAX_CONFLICTS * len(merged):
         raise InputError(
-            f"{conflicts:,} of the {len(merged):,} times have several different values of {target!r}. "
-            "If the table holds several series, name them with --series; if the hour has a column, add it as --time."
+            f"{conflicts:,} of the {len(merged):,} steps have several values of {target!r}, at times close together. "
+            "If they are transactions, take their sum for each step first. If not, keep one row for each."
         )
     return merged, conflicts
 

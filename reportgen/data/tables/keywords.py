@@ -8,7 +8,7 @@ from dataclasses import MISSING, Field, fields, replace
 from typing import Any
 
 from reportgen.data import limits
-from reportgen.data.config import known_zone
+from reportgen.data.frequency import known_zone
 from reportgen.data.tables.options import REPEATABLE, TableOptions, set_parameters
 from reportgen.data.typed import structure
 from reportgen.data.values import one_or_several

@@ -75,6 +75,11 @@ class SlidingWindows:
                 arrays |= {stream: inputs[stream], f"{stream}_names": np.array(self.names[stream])}
         return arrays
 
+    def series_without(self, starts: Array, period: Array | bool = True) -> Array:
+        """Return the names of the series that have actual values in that mask of rows, and none of those windows."""
+        grid = self.grid
+        return grid.series_names[np.setdiff1d(grid.series[~np.isnan(grid.target) & period], grid.series[starts])]
+
     def gaps_hint(self) -> str:
         """Say why windows are lacking, as the end of a sentence about the table's times."""
         empty = self.grid.values[self.grid.observed].isna().mean()

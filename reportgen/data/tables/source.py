@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import tarfile
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from reportgen.data import limits
 from reportgen.data.cells import SNIFFED_LINES, as_header, read_cells
@@ -21,8 +23,9 @@ from reportgen.data.tables.options import TableOptions
 from reportgen.data.text import decode
 from reportgen.errors import InputError, listed, suggest
 from reportgen.records import record
+from reportgen.text.names import printable
 
-type TableSource = pd.DataFrame | str | os.PathLike[str]
+type TableSource = pd.DataFrame | str | os.PathLike[str] | Any  # or a table of polars, Arrow or the like
 
 INDEX = "index"  # the column that an index without a name becomes
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -39,24 +42,45 @@ class Source:
 
 
 def open_table(given: TableSource, options: TableOptions) -> Source:
-    if isinstance(given, pd.DataFrame):
-        return Source(_flat(given, options), None, "the DataFrame", "the table")
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"The table is a {type(given).__name__}. Pass a pandas DataFrame, or the path of a file.")
+        return Source(_flat(_as_pandas(given), options), None, "the DataFrame", "the table")
     path = Path(given)
-    limits.check_file(path, limits.TABLE_BYTES, SMALLER)
+    name = printable(path.name)
+    if path.is_dir():
+        size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+        limits.check_size(str(path), size, limits.TABLE_BYTES, SMALLER)
+    else:
+        limits.check_file(path, limits.TABLE_BYTES, SMALLER)
     if options.sheet and path.suffix.lower() not in WORKBOOKS:
         raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if path.suffix.lower() in (".parquet", ".pq"):
-        with _readable(path, "Export it again."):
+    if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
+        with limits.refusing(f"{path} cannot be read as Parquet", "Export it again, or name one file.", Exception):
             frame = pd.read_parquet(path)
-        return Source(_flat(frame, options), None, str(path), path.name)
+        if frame.columns.empty:
+            raise InputError(f"{path} holds no Parquet file. Name the table's file.")
+        return Source(_flat(frame, options), None, str(path), name)
     names = [*options.time, options.target]
     if path.suffix.lower() in WORKBOOKS:
         # As text, a sheet loses its titles and totals in the same way as a CSV file.
-        text = _sheet(path, options).to_csv(index=False, header=False)
-        return Source(*read_cells(path, text, names, ","), str(path), path.name)
-    return Source(*read_cells(path, _text(path, options.encoding), names, options.separator), str(path), path.name)
+        text = _sheet(path, options).map(_unmistakable).to_csv(index=False, header=False)
+        return Source(*read_cells(path, text, names, ","), str(path), name)
+    return Source(*read_cells(path, _text(path, options.encoding), names, options.separator), str(path), name)
+
+
+def _as_pandas(table: Any) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    if hasattr(table, "collect_schema") and hasattr(table, "collect"):  # polars' lazy frame
+        table = table.collect()
+    if isinstance(table, pd.Series) or not hasattr(table, "__arrow_c_stream__"):
+        raise InputError(f"The table is a {type(table).__name__}. Pass a DataFrame, an Arrow table, or a file's path.")
+    with limits.refusing("The table cannot be read", "Convert it to pandas.", pa.ArrowException):
+        return pa.table(table).to_pandas(date_as_object=False)
+
+
+def _unmistakable(cell: object) -> object:
+    """A typed number has no decimal mark, but as text 1.004 could be a thousand and four. 1.0040 cannot."""
+    return f"{cell}0" if isinstance(cell, float) and re.fullmatch(r"-?\d{1,3}\.\d{3}", str(cell)) else cell
 
 
 def _readable(path: Path, remedy: str) -> AbstractContextManager[None]:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from reportgen.data.cells import as_header
 from reportgen.data.tables.options import TableOptions
+from reportgen.data.tables.repeats import refuse_repeats
 from reportgen.data.tables.source import INDEX, Source, TableSource, open_table
-from reportgen.data.tables.times import in_zone, parse_time
+from reportgen.data.tables.times import in_zone, parse_time, skipped_by_clocks
 from reportgen.data.tables.values import decimal_mark, one_spelling, parse_categories, parse_values
 from reportgen.data.text import loosely
 from reportgen.errors import InputError, listed, suggest
@@ -27,10 +29,12 @@ class Table:
     values: pd.DataFrame  # float or categorical columns
     skipped: int  # rows that are not data: repeated headers, totals and notes
     name: str = "the table"  # for the report, so without folders
+    zone: str | None = None  # that was chosen, or else that the times' type names
     notes: tuple[str, ...] = ()  # how times were read, where they could have meant something else
 
 
-def read_table(given: TableSource, options: TableOptions) -> Table:
+def read_table(given: TableSource, options: TableOptions, *, averaging: bool = False) -> Table:
+    """With `averaging`, a very few times may have two targets."""
     source = open_table(given, options)
     time = options.time or (INDEX,)
     wanted = dict.fromkeys((*time, *options.series, *options.inputs()))
@@ -60,8 +64,14 @@ def read_table(given: TableSource, options: TableOptions) -> Table:
         raise InputError(f"The target {options.target!r} holds text, such as {example}. Choose a column of numbers.")
     series = _series(columns[list(options.series)], times.wall)
     if options.timezone:
-        times = in_zone(times, series, options.timezone)
-    return Table(times.wall, times.offset, series, values, skipped, source.name, times.notes)
+        real = ~(skipped_by_clocks(times, options.timezone) & values[options.target].isna().to_numpy())
+        series, values, skipped = series[real], values[real], skipped + int((~real).sum())
+        times = in_zone(times if real.all() else replace(times, wall=times.wall[real]), series, options.timezone)
+    moments = times.wall if times.offset is None else times.wall - times.offset.astype("m8[s]")
+    refuse_repeats(source, series, moments, values[options.target], averaging=averaging)
+    return Table(
+        times.wall, times.offset, series, values, skipped, source.name, options.timezone or times.zone, times.notes
+    )
 
 
 def _series(columns: pd.DataFrame, wall: Array) -> pd.Series:

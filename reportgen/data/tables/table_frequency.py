@@ -78,7 +78,10 @@ class Alignment(NamedTuple):
 def infer_frequency(wall: Array, offset: Array | None, series: Array) -> Alignment:
     aligned = _align_dates(wall, offset, series) if wall.dtype.kind == "M" else _align_numbers(wall, series)
     if aligned.moved > (1 - MIN_REGULAR) * len(wall):
-        raise InputError("The table's times are not evenly spaced. Round or resample them to a regular interval.")
+        raise InputError(
+            "The table's times are not evenly spaced. Resample them to a regular interval, taking the sum if "
+            "they are transactions."
+        )
     return aligned
 
 
@@ -111,12 +114,12 @@ def _align_dates(wall: Array, offset: Array | None, series: Array) -> Alignment:
         if offset is not None:
             micros -= 10**6 * offset
         return _align_numbers((micros - micros.min()) / 1e6, series, micros.min().astype("M8[us]"))
-    seconds = (micros + 500_000) // 10**6
+    # Stray fractions are rounded away. One that all share, as the ends of periods do, must not carry them over.
+    seconds = (micros + (500_000 if np.ptp(micros % 10**6) else 0)) // 10**6
     wall = seconds.astype("M8[s]")
     gap = _usual_gap(seconds, series)
     monthly = any(28 * months <= gap / DAY <= 31 * months for months in (1, 2, 3, 4, 6, 12))
-    weekly = gap % WEEK == 0 and np.ptp(seconds % WEEK) == 0
-    if monthly and not weekly:
+    if monthly and not _keeps_its_length(seconds, series, gap):
         # Local midnights saved in UTC fall an hour or two before the month in summer.
         months = (wall + np.timedelta64(2 if np.ptp(seconds % DAY) else 0, "h")).astype("M8[M]").astype("i8")
         if np.ptp(months) > 24 and set(months % 12) == {0, 1, 2, 3}:
@@ -134,6 +137,13 @@ def _align_dates(wall: Array, offset: Array | None, series: Array) -> Alignment:
     # Where clocks change, hours are even in UTC, and days or shifts in local time.
     utc = _align("second", seconds - offset, series, utc=True)
     return utc if utc.moved < local.moved or (utc.moved == local.moved and gap < DAY) else local
+
+
+def _keeps_its_length(seconds: Array, series: Array, gap: int) -> bool:
+    """Tell a step of so many days, such as 28 or 30, from one of months. That keeps its place in the month instead."""
+    dates = pd.DatetimeIndex(seconds.astype("M8[s]"))
+    even = np.mean(np.round(_gaps(seconds, series) / DAY) % round(gap / DAY) == 0) > 0.9
+    return bool(even and dates.day.nunique() > 1 and not dates.is_month_end.all())
 
 
 def _align(

@@ -42,7 +42,7 @@ def scale_by_series(grid: Grid, training: Array, lookback: int) -> SeriesUnits |
 
 
 def floor_at_zero(target: Array, units: Units | SeriesUnits) -> float | None:
-    """Return the model value that stands for zero, if the target is never negative."""
+    """Return the model value that stands for zero, if the target is never negative in training."""
     if (target < 0).any():
         return None
     zero = np.float32(np.max(-np.asarray(units.offset) / units.scale))

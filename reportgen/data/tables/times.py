@@ -6,22 +6,28 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reportgen.data import limits
 from reportgen.data.frequency import DAY, HOUR
 from reportgen.data.tables.dates import YEARS, one_period, parse_dates, parse_distinct, seconds_of_day
 from reportgen.data.tables.options import TableOptions
 from reportgen.data.tables.values import stripped
+from reportgen.data.tables.zones import ZONED, split_zone
 from reportgen.data.text import loosely
 from reportgen.data.values import FIRST_DATE
+from reportgen.data.words import has_word
 from reportgen.errors import InputError
 from reportgen.records import Array, record
 
 FORMS = "Write times like 2024-01-31 09:00, or give their --time-format, such as '%d.%m.%Y %H:%M', steps or excel."
 PARTS = {"year": ("y",), "month": ("mo", "mn"), "day": ("d",), "hour": ("h",), "minute": ("mi",), "second": ("s",)}
 DAY_OF_YEAR = r"doy|day ?of ?(the )?year|[yj] ?day|julian.*"
-ZONE = r"(?i)(?P<time>.*\d:\d\d[\d:.,]*(?: ?[ap]m)?|[\d-]{8,10}[T ]\d+) ?"
-ZONE += r"(?:z|utc|gmt|(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>\d\d)?)$"
+YEAR_WORDS = ("year", "yr", "date", "jahr", "ann", "ano", "anio")
+# A period such as "01.01.2024 00:00 - 01.01.2024 01:00" or "00:00-01:00" goes by its start.
+PERIOD_END = r"(?:(:\d\d(?: ?\(?[A-Z]{3,4}\)?)?) [-–] \d.*:\d\d.*|^(\d\d?:\d\d)[-–]\d\d?:\d\d)$"
+# How a spreadsheet's 24:00 comes out, in a column of times of day.
+END_OF_DAY = r"^(?:1900-01-01|1899-12-31|1 days?,?) 0?0:00:00$"
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
 MOMENT = "M8[us]"
 EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
@@ -34,12 +40,13 @@ class Times:
     wall: Array  # datetime64, as a local clock shows it; or plain numbers
     offset: Array | None = None  # seconds ahead of UTC, if the times have a zone
     notes: tuple[str, ...] = ()
+    zone: str | None = None  # if their type names one
 
 
 def parse_time(columns: list[pd.Series], options: TableOptions) -> Times:
-    columns = [c.dt.to_timestamp() if isinstance(c.dtype, pd.PeriodDtype) else c for c in columns]
+    columns = list(map(_plainly_typed, columns))
     form = options.time_format or ""
-    if "%" in form and not _is_typed(columns[0]):
+    if "%" in form and columns[0].dtype.kind != "M":
         return _by_format(columns, form)
     if len(columns) > 1 and any(_text(column).str.fullmatch(r"(1[6-9]|2[01])\d\d").all() for column in columns):
         times = Times(_from_parts(columns))
@@ -56,6 +63,21 @@ def parse_time(columns: list[pd.Series], options: TableOptions) -> Times:
     if form == "utc" and times.offset is None and times.wall.dtype.kind == "M":
         return replace(times, offset=np.zeros(len(times.wall), int))
     return times
+
+
+def _plainly_typed(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
+        return pa.array(column).to_pandas(date_as_object=False).set_axis(column.index).rename(column.name)
+    return column
+
+
+def skipped_by_clocks(times: Times, zone: str) -> Array:
+    """Tell which times without a zone of their own never occur in that one. Exports list them, without a value."""
+    if times.wall.dtype.kind != "M" or times.offset is not None or _is_date(times.wall).all():
+        return np.zeros(len(times.wall), bool)
+    return pd.DatetimeIndex(times.wall).tz_localize(zone, ambiguous=True, nonexistent="NaT").isna()
 
 
 def in_zone(times: Times, series: pd.Series, zone: str) -> Times:
@@ -83,7 +105,7 @@ def in_zone(times: Times, series: pd.Series, zone: str) -> Times:
 def _from_index(index: pd.DatetimeIndex, notes: tuple[str, ...] = ()) -> Times:
     wall = index.tz_localize(None).to_numpy(MOMENT)
     offset = (wall - index.tz_convert(None).to_numpy(MOMENT)).astype("m8[s]").astype(int) if index.tz else None
-    return Times(wall, offset, notes)
+    return Times(wall, offset, notes, getattr(index.tz, "key", None))
 
 
 def _is_date(wall: Array) -> Array:
@@ -91,16 +113,20 @@ def _is_date(wall: Array) -> Array:
     return wall == wall.astype("M8[D]") if wall.dtype.kind == "M" else np.zeros(len(wall), bool)
 
 
-def _is_typed(column: pd.Series) -> bool:
-    return bool(column.dtype.kind == "M" and not str(column.dtype).startswith("date32"))
-
-
 def _is_time_of_day(column: pd.Series) -> bool:
-    return bool(_text(column.head(50)).str.fullmatch(r"(?:\d{1,2}|\d+:.*|\d+\.\d\d\.00)").all())
+    return bool(_time_of_day_text(column.head(50)).str.fullmatch(r"(?:\d{1,2}|\d+:.*|\d+\.\d\d\.00)").all())
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return stripped(column).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    texts = stripped(column)
+    for pattern, plain in ((r"^(\d+)\.0$", r"\1"), (PERIOD_END, r"\1\2")):
+        texts = texts.str.replace(pattern, plain, regex=True)
+    return texts
+
+
+def _time_of_day_text(column: pd.Series) -> pd.Series:
+    texts = _text(column).str.replace(END_OF_DAY, "24:00", regex=True).str.removeprefix("0 days ")
+    return texts.replace("1", "24:00") if texts.str.contains(":").any() else texts  # among clocks, one whole day
 
 
 def _joined(columns: list[pd.Series]) -> pd.Series:
@@ -146,7 +172,7 @@ def _add_time_of_day(wall: Array, time_parts: list[pd.Series]) -> Array:
         if part.dtype.kind == "m":
             seconds = part.dt.total_seconds().to_numpy("f8")
         else:
-            seconds = parse_distinct(_text(part), partial(seconds_of_day, unit=unit))
+            seconds = parse_distinct(_time_of_day_text(part), partial(seconds_of_day, unit=unit))
         _require(part, ~np.isnan(seconds), "a time of day. Write it like 9 or 09:30, or give the --time-format.")
         wall = wall + np.round(1e6 * seconds).astype("m8[us]")
     return wall
@@ -178,7 +204,7 @@ def _from_day_of_year(year: pd.Series, day: pd.Series) -> Array:
 
 
 def _from_column(column: pd.Series, options: TableOptions) -> Times:
-    if column.dtype.kind == "m" or _is_typed(column):
+    if column.dtype.kind in "mM":
         _require(column, column.notna().to_numpy(), "a time. Fill it in, or drop the row.")
         if column.dtype.kind == "m":
             return Times(column.dt.total_seconds().to_numpy("f8"))
@@ -202,6 +228,11 @@ def _from_numbers(texts: pd.Series, numbers: Array, form: str | None) -> Times |
     if form not in ("steps", "excel"):
         if within(*YEARS):
             _require(texts, ~texts.str.fullmatch(r"\d+[.,]\d").to_numpy(bool), f"clearly a month. {FORMS}")
+            if texts.str.isdigit().all() and not has_word(str(texts.name), YEAR_WORDS):
+                raise InputError(
+                    f"Numbers such as {texts.iloc[0]} in {texts.name!r} could be years or a count of steps. "
+                    "Give --time-format %Y or --time-format steps."
+                )
         if within(*YEARS) or texts.str.match(r"0\d").any():
             return None
         if numbers.min() < SERIALS[0]:
@@ -236,13 +267,9 @@ def _spelt_dates(texts: pd.Series) -> float:
 
 def _from_text(column: pd.Series, order: str | None) -> Times:
     texts, offset = column, None
-    if (zoned := texts.str.match(ZONE).to_numpy(bool)).any():
+    if (zoned := texts.str.match(ZONED).to_numpy(bool)).any():
         _require(column, zoned, "given with a zone, as other times are. Give one for all or for none.")
-        codes, distinct = pd.factorize(texts)
-        found = pd.Series(distinct).str.extract(ZONE).iloc[codes]
-        hours, minutes = (found[part].fillna("0").astype(int).to_numpy() for part in ("hours", "minutes"))
-        texts = found["time"]
-        offset = np.where(found["sign"].fillna("+") == "-", -1, 1) * (HOUR * hours + 60 * minutes)
+        texts, offset = split_zone(texts)
     wall = parse_distinct(texts, lambda distinct: parse_dates(distinct, order, str(column.name))).astype(MOMENT)
     _require(column, wall > FIRST_DATE, f"a date{'' if np.isnat(wall).all() else ' like the others'}. {FORMS}")
     return Times(wall, offset, () if re.search(r"\d{4}", texts.iloc[0]) else _century(wall))

@@ -12,7 +12,7 @@ from reportgen.errors import InputError
 
 Mark = Literal["point", "comma"]
 
-NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "?", ".", "inf", "-inf", "\\n"}
+NO_NUMBER = {"", "na", "n/a", "#n/a", "n/e", "nan", "null", "none", "-", "--", "–", "—", "?", ".", "inf", "-inf", "\\n"}
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 # Digits, plain or grouped in threes or the Indian way; then a fraction and an exponent. G and D stand for the marks.
 NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:(?:[G ']\d{3})+|(?:G\d\d)+G\d{3}))(?:D\d*)?|D\d+)(?:e[+-]?\d+)?"
@@ -23,6 +23,7 @@ SPELLINGS: dict[Mark, str] = {
 CURRENCIES = "$€£¥"
 SAMPLED_ROWS = 2000
 MOST_NUMBERED_LABELS = 24
+LONGEST_CATEGORY = 400  # with its column's name, it names an input
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
@@ -31,6 +32,7 @@ def _tidy(texts: pd.Series) -> pd.Series:
     for pattern, plain in (
         ("−", "-"),
         ("’", "'"),
+        (f"^[{CURRENCIES}] *[-–]$|^[-–] *[{CURRENCIES}]$", "0"),  # the accountant's zero
         (f" ?[{CURRENCIES}%] ?", ""),
         (r"^\(([\d.,' ]+)\)$", r"-\1"),
         (r"^([\d.,' ]+)-$", r"-\1"),
@@ -43,6 +45,10 @@ def one_spelling(column: pd.Series) -> pd.Series:
     """Give labels that differ only in case, spacing or a final full stop their commonest spelling."""
     spellings = column.value_counts().index.to_series()
     keys = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.rstrip(".")
+    # Where two spellings both mix cases and one does so as no word does, as aB3 and Ab3, the case is part of an id.
+    mixed = (spellings != spellings.str.lower()) & (spellings != spellings.str.upper())
+    odd = spellings.str.contains(r"^[a-z]+[A-Z]|\d[A-Z]*[a-z]+[A-Z]|[a-z][A-Z]+\d|[A-Z]{2}[a-z]|[a-z][A-Z]$")
+    keys = keys.mask((mixed.groupby(keys).transform("sum") > 1) & odd.groupby(keys).transform("any"), spellings)
     return column.map(spellings.groupby(keys).transform("first"))
 
 
@@ -110,6 +116,11 @@ def parse_categories(column: pd.Series, missing: Collection[str]) -> pd.Series:
     texts = stripped(column)
     if 0.5 < (texts == "").mean() < 1:
         texts = texts.replace("", "(empty)")
+    if (long := texts.str.len() > LONGEST_CATEGORY).any():
+        raise InputError(
+            f"Row {long.idxmax() + 1} of {column.name!r} has over {LONGEST_CATEGORY} characters, too many for a "
+            "category. Shorten it, or leave the column out."
+        )
     return one_spelling(texts.mask(_declared(texts, missing))).astype("category")
 
 
@@ -124,6 +135,10 @@ def _declared(texts: pd.Series, missing: Collection[str]) -> pd.Series:
 
 def _parse_numbers(column: pd.Series, mark: Mark, missing: Collection[str]) -> pd.Series | None:
     """Parse a column as floats, or return None if it is one of words."""
+    if mark == "comma" and not pd.api.types.is_string_dtype(column):  # a typed number has no mark of its own
+        column = column.astype(object).map(
+            lambda cell: cell if isinstance(cell, str) else str(cell).replace(".", ","), "ignore"
+        )
     codes, distinct = pd.factorize(stripped(column))
     texts = pd.Series(distinct)
     counts = np.bincount(codes)

@@ -29,6 +29,7 @@ from reportgen.models.plain import forecast_in_batches, lacking, left_out_error
 from reportgen.records import Array, Inputs
 
 ANOTHER_FUNCTION = Gap("failed", "traced as a graph, the model forecasts differently, so it was only called plainly")
+TRIED_ALONE = 6  # windows, each of which costs a trace a whole batch
 FROM_TRACE: tuple[Capability, ...] = ("attention", "gates", "gradients")
 
 
@@ -56,6 +57,7 @@ def open_adapter(
                 trace = GraphTrace(loaded, layers, windows, spec, batch)
                 stack.callback(trace.graph.close)
                 traced = parity.check(_with_trace(plain, trace, layers, windows))
+                traced = traced if traced and parity.holds_alone(traced, TRIED_ALONE) else None
                 adapter = traced or lacking(plain, ANOTHER_FUNCTION, *FROM_TRACE)
             except InputError:
                 # State outside the weights may be a random generator's, and that refusal says more.

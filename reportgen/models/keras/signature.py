@@ -102,7 +102,7 @@ def match_signature(model: Any, build_config: Mapping[str, Any] | None, windows:
     elif taken := read_arguments(model, build_config or {}):
         form, arguments = taken
         slots = []
-        for argument, stream in zip(arguments, assign_streams(arguments, given), strict=True):
+        for argument, stream in zip(arguments, assign_streams(arguments, given, config.arguments), strict=True):
             if stream or not argument.optional:
                 reshaped = stream is not None and needs_reshaping(argument.shape, given.get(stream))
                 slots.append(Slot(argument.name, stream, argument.shape, reshaped, argument.optional))

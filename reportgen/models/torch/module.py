@@ -39,10 +39,11 @@ def module_weights(model: Any) -> list[Array]:
 @contextmanager
 def open_module(given: Any, windows: Windows, config: Config, settings: Settings) -> Iterator[ModelAdapter]:
     model = _unwrapped(given)
-    parameters = match_parameters(_signature(model), windows)
-    learned = [weight for weight in model.parameters() if weight.is_floating_point()]
+    parameters = match_parameters(_signature(model), windows, config.arguments)
+    learned = [weight for weight in model.parameters() if weight.is_floating_point() or weight.is_complex()]
     floats = (tensor for tensor in (*learned, *model.buffers()) if tensor.is_floating_point())
     first = next(floats, torch.zeros(0, dtype=torch.float32))
+    precision = torch.promote_types(first.dtype, torch.float32)
     to_tensors = partial(as_tensors, dtype=first.dtype, device=first.device)
     compared = compared_windows(windows)
     with isolated(given):
@@ -53,10 +54,10 @@ def open_module(given: Any, windows: Windows, config: Config, settings: Settings
         spec = read_output_spec(outputs, len(compared["dynamic"]), windows, config, settings)
         own = spec.forecast(returned, torch.reshape)
         precisions = {str(tensor.dtype).removeprefix("torch.") for tensor in (own, *learned)}
-        parity = ParityCheck(compared, to_array(own.float()), precisions, windows)
+        parity = ParityCheck(compared, to_array(own.to(precision)), precisions, windows)
 
         network = Network(
-            forecast=lambda inputs: spec.forecast(parameters.call(model, inputs), torch.reshape).float(),
+            forecast=lambda inputs: spec.forecast(parameters.call(model, inputs), torch.reshape).to(precision),
             as_tensors=to_tensors,
             architecture=Architecture(dict(model.named_modules())),
             method="forward",
@@ -69,6 +70,7 @@ def open_module(given: Any, windows: Windows, config: Config, settings: Settings
         described = replace(
             describe_plainly("torch", kind, kind, spec),
             parameters=sum(weight.numel() for weight in model.parameters()),
+            arguments=parameters.by_name,
             bias_vectors=biases,
             initial_bias_vectors=initial,
         )

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -18,6 +18,30 @@ def to_array(tensor: Any) -> Array:
         tensor = tensor.dequantize()
     tensor = tensor.to_dense()
     return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy().copy()
+
+
+def tensors_of(modules: Iterable[Any]) -> list[Any]:
+    """All that they hold: weights, buffers and plain attributes. Those made in inference mode cannot be changed."""
+    held = (
+        value
+        for module in modules
+        if isinstance(module, torch.nn.Module)
+        for value in (*module.parameters(False), *module.buffers(False), *vars(module).values())
+    )
+    return list({id(own): own for own in held if isinstance(own, torch.Tensor) and not own.is_inference()}.values())
+
+
+@contextmanager
+def outside_the_graph(tensors: list[Any]) -> Iterator[None]:
+    """Meanwhile they get no gradient. One that is updated from the forecast is cut loose from it afterwards."""
+    leaves = [(tensor, tensor.requires_grad) for tensor in tensors if tensor.is_leaf]
+    try:
+        for tensor, _ in leaves:
+            tensor.requires_grad_(False)
+        yield
+    finally:
+        for tensor, required in leaves:
+            (tensor if tensor.is_leaf else tensor.detach_()).requires_grad_(required)
 
 
 @contextmanager
@@ -37,9 +61,11 @@ def holding(values: Mapping[Any, Any]) -> Iterator[None]:
 def isolated(model: Any) -> Iterator[None]:
     """Run the model in evaluation mode, on copies of its tensors, so that nothing a call changes is kept."""
     modules = dict(model.named_modules())
-    tensors = [*model.parameters(), *model.buffers()]
+    tensors = tensors_of(modules.values())
     with ExitStack() as stack:
         stack.enter_context(torch.inference_mode(False))
+        for device in {"cpu", *(tensor.device.type for tensor in tensors)}:  # the caller's is no part of the model
+            stack.enter_context(torch.autocast(device, enabled=False))
         stack.enter_context(_generators_kept({tensor.device for tensor in tensors}))
         stack.enter_context(restored(modules))
         stack.enter_context(_contents_kept(list(modules.values())))

@@ -29,6 +29,7 @@ class TorchTrace(Trace):
         self.forecast = recording.add(FORECAST, "Identity", forecast, [recording.current(forecast, "returned")])
         self.dataflow = RecordedDataflow(recording.ops, self.forecast, self.inputs)
         self.sizes = recording.sizes
+        self.precisions = {node.dtype for op in self.dataflow.ops for node in op.outputs}
         needed = set(self.dataflow.ops)
         nodes = {id(weight): recording.node(weight) for weight in network.learned}
         self.read = {key for key, node in nodes.items() if node}  # the ids of the weights that the call touches
