@@ -104,7 +104,7 @@ def test_a_mistyped_check_does_not_pass_for_a_skipped_one(sound):
         with pytest.raises(reportgen.InputError, match="Did you mean 'beats-baseline'"):
             look_up("beats_baseline")
     with pytest.raises(KeyError, match="It has them on: 'cross'"):
-        sound.finding("attention-matters")
+        sound.finding("attention-matters", "other")
 
 
 def test_a_path_in_place_of_an_audit_is_refused(sound):

@@ -200,7 +200,7 @@ def test_verbose_shows_the_tracebacks_of_what_failed(sound, folder, monkeypatch,
         try:
             raise KeyError("no such gradient")
         except KeyError as error:
-            failure(error)
+            failure(error, theirs=True)
             raise reportgen.InputError("It cannot go on.") from error
 
     monkeypatch.setattr("reportgen.workflows.audit.audit", audit)

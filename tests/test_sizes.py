@@ -1,5 +1,7 @@
 """Large models and large maps."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 

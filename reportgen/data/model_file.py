@@ -101,7 +101,9 @@ def _weights(store: h5py.File, path: Path) -> list[Array]:
 
 
 def tensor_digest(weight: Array) -> bytes:
-    return hashlib.sha256(str(weight.shape).encode() + np.ascontiguousarray(weight).tobytes()).digest()
+    digest = hashlib.sha256(str(weight.shape).encode())
+    digest.update(np.ascontiguousarray(weight).reshape(-1).view(np.uint8).data)
+    return digest.digest()
 
 
 def weights_digest(weights: Iterable[Array]) -> str:

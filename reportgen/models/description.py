@@ -88,7 +88,7 @@ class SkipWrapper:
 
 @record
 class Fingerprint:
-    """A model's forecasts for made-up inputs."""
+    """A model's forecasts for made-up inputs or, if it shows no weights, their means over runs of the windows."""
 
     codes: dict[str, float]  # by stream and column: the value of each input that may be a code
     forecasts: tuple[float, ...]
@@ -119,7 +119,7 @@ class Model:
     hashed: Literal["weights", "forecasts"] = "weights"  # what identifies it: forecasts, if it shows no weights
     skip_wrapper: SkipWrapper | None = None  # the layers that `fit` puts around its core
     arguments: dict[str, Stream] = field(default_factory=dict)  # what each named parameter of a function or module got
-    fingerprint: Fingerprint | None = None  # if it shows weights
+    fingerprint: Fingerprint | None = None
     architecture: str | None = None  # the hash of its file's config
 
     @property

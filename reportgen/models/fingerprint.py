@@ -9,7 +9,7 @@ from reportgen.data.windows import Windows
 from reportgen.errors import LOG
 from reportgen.models.adapter import Batch, ModelAdapter
 from reportgen.models.description import Fingerprint
-from reportgen.records import Inputs, Stream
+from reportgen.records import Array, Inputs, Stream
 from reportgen.stats.sampling import evenly
 
 WINDOWS, MOST_VALUES = 8, 32
@@ -41,9 +41,15 @@ def fingerprint(model: ModelAdapter, windows: Windows, codes: dict[str, float] |
     return Fingerprint(codes, tuple(forecasts.tolist())) if np.isfinite(forecasts).all() else None
 
 
-def is_alike(first: Fingerprint, second: Fingerprint | None) -> bool:
+def run_means(forecasts: Array) -> Fingerprint:
+    """Unlike a hash of the forecasts, these survive another machine's rounding."""
+    runs = np.array_split(forecasts, int(np.clip(len(forecasts) // SEVERAL, 1, MOST_VALUES)))
+    return Fingerprint({}, tuple(float(np.nan_to_num(run.mean(dtype="f8"))) for run in runs))
+
+
+def is_alike(first: Fingerprint, second: Fingerprint | None, tolerance: float = TOLERANCE) -> bool:
     ours, theirs = first.forecasts, second.forecasts if second else ()
-    return len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=1e-4, atol=TOLERANCE * np.ptp(ours))
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=tolerance / 100, atol=tolerance * np.ptp(ours))
 
 
 def _commonest_codes(windows: Windows) -> dict[str, float]:

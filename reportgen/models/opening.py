@@ -12,7 +12,7 @@ from reportgen.data.model_file import ModelFile, weights_digest
 from reportgen.data.windows import Windows
 from reportgen.models.adapter import ModelAdapter
 from reportgen.models.description import Framework
-from reportgen.models.fingerprint import fingerprint
+from reportgen.models.fingerprint import fingerprint, run_means
 from reportgen.models.function import function_adapter, refuse_uncallable
 from reportgen.models.keras.choice import choose_backend
 from reportgen.models.parity import MOST_COMPARED, trial_batch, varied_rows
@@ -102,5 +102,6 @@ def _identified(adapter: ModelAdapter, weights: list[Array], windows: Windows, v
     if weights:
         return Opened(_fingerprinted(adapter, windows), Source(None, weights_digest(weights)), versions)
     forecasts = adapter.forecast(trial_batch(windows, varied_rows(windows, HASHED_WINDOWS)))
-    adapter = replace(adapter, description=replace(adapter.description, hashed="forecasts"))
-    return Opened(adapter, Source(None, weights_digest([forecasts.astype("f4")])), versions)
+    own = run_means(adapter.layout.explained(forecasts))
+    adapter = replace(adapter, description=replace(adapter.description, hashed="forecasts", fingerprint=own))
+    return Opened(adapter, Source(None, weights_digest([forecasts.astype("f4", copy=False)])), versions)

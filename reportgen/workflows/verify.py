@@ -16,6 +16,7 @@ from reportgen.data.model_source import read_model
 from reportgen.data.windows import Windows, read_windows
 from reportgen.errors import InputError
 from reportgen.models.description import Model
+from reportgen.models.fingerprint import WINDOWS, fingerprint, is_alike, made_up
 from reportgen.output.json_keys import audit_keys
 from reportgen.progress import Progress
 from reportgen.records import Stream
@@ -23,6 +24,7 @@ from reportgen.results import Results
 from reportgen.workflows.audit import audit
 
 TOLERANCE = 0.01  # of the largest value of the same kind
+FUNCTION_ROUNDING = 1e-4  # of the range of its mean forecasts
 # The kinds of number that must reproduce, and the analysis that makes each.
 KINDS = {
     "error": "accuracy",
@@ -66,7 +68,8 @@ def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | N
     if windows.source.sha256 != results.provenance.data.sha256:
         return f"{model} can be checked only on the audited windows."
     with open_model(given, windows, results.config, results.settings) as opened:
-        same = opened.source.sha256 == audited.sha256
+        stored, found = overview.model.fingerprint, opened.adapter.description.fingerprint
+        same = opened.source.sha256 == audited.sha256 or (stored and is_alike(stored, found, FUNCTION_ROUNDING))
         return None if same else f"{model} does not forecast as the audited model did."
 
 
@@ -78,7 +81,6 @@ def has_fingerprint(results: Results) -> bool:
 
 def _has_fingerprint_of(given: Any, audited: Model, results: Results, data: Path | None) -> bool:
     """The model is opened on the audited windows or, lacking them, on made-up ones of their shape."""
-    from reportgen.models.fingerprint import WINDOWS, fingerprint, is_alike, made_up
     from reportgen.models.opening import open_model
 
     scope, stored = results.scope, audited.fingerprint

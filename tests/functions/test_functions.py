@@ -20,6 +20,7 @@ from reportgen.data.model_source import read_model
 from reportgen.models.adapter import Batch
 from reportgen.models.keras import choice
 from reportgen.output import html
+from reportgen.workflows.verify import mismatched_sources
 from tests import sound
 from tests.functions.opened import FUTURE, PAST, STATIC, STREAMS, adapter, forecast
 from tests.output.reading import words
@@ -276,3 +277,10 @@ def test_annotations_may_name_what_is_not_imported():
 
     past = np.random.default_rng(0).normal(size=(40, 4, 1))
     assert reportgen.audit(model, {"dynamic": past, "target": past[:, -1]}).analyses["accuracy"].mae.value == 0
+
+
+def test_a_function_is_verified_across_rounding_but_not_across_a_change(folder):
+    np.savez("test.npz", dynamic=PAST)
+    results = reportgen.audit(lambda dynamic: dynamic[:, :3, 0], "test.npz")
+    models = (lambda dynamic, error=error: dynamic[:, :3, 0] * (1 + error) for error in (3e-7, 3e-3))
+    assert [len(list(mismatched_sources(results, model, "test.npz", None))) for model in models] == [0, 1]

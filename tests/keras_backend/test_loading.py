@@ -196,6 +196,7 @@ def test_a_model_named_in_the_users_code(saved, tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     paths = list(sys.path)
+    monkeypatch.setattr(sys, "path", paths.copy())
     assert read_model("own_models:ready") is read_model("own_models:make") is sys.modules["own_models"].ready
     assert read_model("own_models:file").path == saved[1]
     for name, message in {
@@ -205,7 +206,7 @@ def test_a_model_named_in_the_users_code(saved, tmp_path, monkeypatch):
     }.items():
         with pytest.raises(InputError, match=message):
             read_model(name)
-    assert sys.path == paths
+    assert sys.path == [*paths, str(tmp_path)]
 
 
 @pytest.mark.parametrize(

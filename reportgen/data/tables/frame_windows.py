@@ -63,8 +63,8 @@ def windows(frame: TableSource, *, options: TableOptions) -> dict[str, Array]:
     arrays = sliding.arrays(starts)
     if grid.frequency.unit == "month":  # the grid knows a month by its first day, and a frame often by its last
         arrays["time"] = grid.written[starts].astype("M8[s]")
-    if grid.frequency.utc and table.zone:
-        arrays["time_zone"] = np.full(len(starts), table.zone)
+    if grid.frequency.utc:
+        arrays["time_zone"] = np.full(len(starts), table.zone or "UTC")
     if len(absent := sliding.series_without(starts)):
         arrays["left_out_names"] = absent
     return arrays
