@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reportgen.output.notebook import frames, metrics
     from reportgen.results import Results
     from reportgen.workflows.audit import audit
+    from reportgen.workflows.evaluate import evaluate
     from reportgen.workflows.fit import fit
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Results",
     "audit",
     "compare",
+    "evaluate",
     "figure",
     "fit",
     "frames",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "audit": "workflows.audit",
     "compare": "comparison.compare",
+    "evaluate": "workflows.evaluate",
     "figure": "figures.gallery",
     "fit": "workflows.fit",
     "frames": "output.notebook",

@@ -74,6 +74,7 @@ class Config:
     """The contents of audit.toml."""
 
     title: str = "Forecast model audit"
+    name: str = ""  # what a comparison or a league calls the model
     owner: str = ""
     purpose: str = ""
     split: str = ""

@@ -17,3 +17,5 @@ class Provenance:
     train: Source | None
     period: tuple[str, str] | None  # first forecast step of the first and last usable window
     versions: dict[str, str]
+    actuals: Source | None = None  # this and the next, of stored forecasts
+    read_with: dict[str, tuple[str, ...]] | None = None  # the options that were given, as texts

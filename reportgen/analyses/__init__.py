@@ -13,6 +13,7 @@ NAMES = (
     "accuracy",
     "failures",
     "calibration",
+    "league",
     "importance",
     "expectations",
     "partial_dependence",

@@ -14,9 +14,11 @@ import numpy as np
 from reportgen.analyses.accuracy import Baseline, Outliers, SeriesAccuracy
 from reportgen.analyses.attention import LayerAttention
 from reportgen.analyses.attention_drift import AttentionDrift
+from reportgen.analyses.calibration import CoverageOverTime
 from reportgen.analyses.consistency import Fault
 from reportgen.analyses.failures import Histogram, OverTime, SeriesBreak, Slice
 from reportgen.analyses.integrated_gradients import IntegratedGradients
+from reportgen.analyses.league import Entry, League, SeriesScores
 from reportgen.analyses.overview import Overview
 from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
@@ -67,6 +69,9 @@ RULES: dict[type, Mapping[str, Rule]] = {
     OverTime: {"forecast": LEVEL, "actual": LEVEL, "mae": ERROR, "naive_mae": ERROR},
     Histogram: {"forecast": _common_shares, "actual": _common_shares},
     AttentionDrift: {"mae": ERROR},
+    CoverageOverTime: {"coverage": RATIO},
+    Entry: {"mae": ERROR, "rmse": ERROR, "bias": ERROR},  # they may lack a few of the windows
+    League: {"series": lambda privacy, scores, _: privacy.by_series(scores)},
 }
 PARTS = (Slice, SeriesAccuracy)  # of a total that is stored too, so the windows outside one must be several as well
 GROUPS = (*PARTS, Fault)  # each has its number of `windows`
@@ -85,6 +90,19 @@ class Privacy:
         """Of an actual value within its series."""
         assert self.backtest.actual is not None
         return float(np.nanmedian(self.backtest.series.deviations(np.nan_to_num(self.backtest.actual))))
+
+    def by_series(self, scores: SeriesScores) -> SeriesScores:
+        """Every series keeps its row. One of too few windows has no scores, and the others' are rounded."""
+        windows, rounded = np.where(scores.windows >= SEVERAL, scores.windows, np.nan), dict[str, Any]()
+        for name in ("mae", "rmse", "bias", "naive_mae"):
+            step = STEP * (self.mae or 1) / windows
+            rounded[name] = step * np.round(getattr(scores, name) / step)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return replace(
+                scores,
+                **rounded,
+                **{name: getattr(scores, name) * rounded["mae"] / scores.mae for name in ("wape", "mase")},
+            )
 
     def applied[T](self, value: T) -> T:
         """Any result, or part of one, as it may be stored."""

@@ -1,20 +1,26 @@
 """What was forecast, for which series and from when, and what then happened."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.backtest.blocks import choose_blocks
 from reportgen.backtest.covariates import Covariates
-from reportgen.backtest.known import KnownValues
+from reportgen.backtest.known import KnownValues, known_in_windows
 from reportgen.backtest.series import Series
 from reportgen.backtest.timeline import Timeline
 from reportgen.data.frequency import Frequency, local_times
 from reportgen.data.values import format_time
 from reportgen.records import Array, Rows, record
 from reportgen.stats.jackknife import Blocks
-from reportgen.stats.summaries import gap_mean
+from reportgen.stats.summaries import group_means
+
+
+def pinball(quantile: Array, actual: Array, level: float) -> Array:
+    errors = actual - quantile
+    return errors * (level - (errors < 0))
 
 
 @record
@@ -26,6 +32,23 @@ class Forecast:
     levels: tuple[float, ...] = ()
     quantiles: Array | None = None  # (windows, horizon, levels)
     point_level: float | None = None  # if the point forecast is one of the quantiles
+    missing: int = 0  # forecasts that it lacks and another model has
+
+    def take(self, rows: Rows) -> Forecast:
+        return replace(self, point=self.point[rows], quantiles=None if self.quantiles is None else self.quantiles[rows])
+
+    def quantile(self, level: float) -> Array:
+        assert self.quantiles is not None
+        return self.quantiles[..., self.levels.index(level)]
+
+    def central_intervals(self) -> list[tuple[float, float]]:
+        """The pairs of levels that lie evenly about the median, widest first."""
+        return [
+            (low, high)
+            for low in sorted(self.levels)
+            for high in self.levels
+            if low < high and abs(low + high - 1) < 1e-6
+        ]
 
     def outer_quantiles(self) -> Array | None:
         """The lowest and the highest, as (2, windows, horizon). A single quantile bounds no interval."""
@@ -33,11 +56,10 @@ class Forecast:
             return None
         return np.moveaxis(self.quantiles[..., [np.argmin(self.levels), np.argmax(self.levels)]], -1, 0)
 
-    def pinball_loss(self, actual: Array) -> Array:
-        """(windows, horizon), as the mean over the quantiles."""
-        levels = np.array(self.levels)
-        errors = actual[:, :, None] - self.quantiles
-        return np.maximum(levels * errors, (levels - 1) * errors).mean(axis=2)
+    def interval_score(self, actual: Array, levels: tuple[float, ...] = ()) -> Array:
+        """(windows, horizon): the weighted interval score, which is twice the mean pinball loss over those levels."""
+        levels = levels or self.levels
+        return np.asarray(sum(pinball(self.quantile(level), actual, level) for level in levels)) * (2 / len(levels))
 
 
 @record
@@ -56,6 +78,9 @@ class Backtest:
     gap: int | None = 0  # steps left out after the cutoff; None if some are, but it is unknown how many
     covariates: Covariates | None = None
     training: Backtest | None = None  # the windows that the model learned from
+    observed: KnownValues | None = None  # the target's whole history, where a table gives it
+    by_cutoff: bool = True  # False if each forecast is a window, made `gap` + 1 steps ahead at most
+    unscored: int = 0  # forecasts without an actual value
 
     def __len__(self) -> int:
         return len(self.timeline.order)
@@ -70,8 +95,20 @@ class Backtest:
         return self.forecast.point - (np.nan if self.actual is None else self.actual)
 
     @cached_property
+    def absolute_errors(self) -> Array:
+        return np.abs(self.errors)
+
+    @cached_property
     def window_mae(self) -> Array:
-        return gap_mean(np.abs(self.errors), axis=1)
+        return group_means(np.arange(len(self)), self.absolute_errors)
+
+    @cached_property
+    def _gaps(self) -> Array | None:
+        return gaps if (gaps := np.isnan(self.errors)).any() else None
+
+    def scored(self, values: Array) -> Array:
+        """(windows, horizon): those values, with a gap wherever the forecast or the actual value is one."""
+        return values if self._gaps is None else np.where(self._gaps, np.nan, values)
 
     @cached_property
     def series(self) -> Series:
@@ -102,7 +139,7 @@ class Backtest:
 
     @cached_property
     def known(self) -> KnownValues:
-        return KnownValues(self)
+        return self.observed or known_in_windows(self)
 
     @cached_property
     def times(self) -> Array | None:
@@ -147,6 +184,6 @@ class Backtest:
     def series_names(self) -> list[str]:
         """By code. A series that has no name goes by the number of its first window."""
         if self.timeline.names is not None:
-            return np.unique(self.timeline.names).tolist()
+            return self.timeline.named_series()[0]
         firsts = (self.series.rows(code)[0] for code in range(len(self.series.sizes)))
         return [f"series of window {self.number(row)}" for row in firsts]

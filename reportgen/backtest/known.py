@@ -5,38 +5,56 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen.backtest.timeline import series_step_key, step_keys
-from reportgen.records import Array, Rows
+from reportgen.records import Array, Rows, record
 
 if TYPE_CHECKING:
     from reportgen.backtest.backtest import Backtest
 
 
+@record
 class KnownValues:
     """A key counts steps within a series. Windows that cannot be placed in time each count as a series."""
 
-    def __init__(self, backtest: Backtest) -> None:
-        splits, gap = _keyed_splits(backtest), backtest.gap
-        self.starts = splits[0][1]  # (windows,) the key of each one's first forecast step
-        parts = []
-        for split, starts in splits:
-            if split.actual is not None:
-                parts.append(_fresh(starts, split.actual))
-            if split.history:
-                # After a gap of unknown length, the past is put too far back to be paired with any target.
-                before = split.lookback + (2**30 if gap is None else gap)
-                parts.append(_fresh(starts - before, split.history(slice(None))))
-        keys, values = map(np.concatenate, zip(*parts, strict=True)) if parts else (self.starts, self.starts * np.nan)
-        self.keys, first = np.unique(keys, return_index=True)
-        self.values = values[first]
+    starts: Array  # (windows,) the key of each one's first forecast step
+    keys: Array  # in order
+    values: Array
 
     def at(self, keys: Array) -> Array:
         """In real units, and NaN where it is unknown."""
+        if not len(self.keys):
+            return np.full(keys.shape, np.nan)
         nearest = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[nearest] == keys, self.values[nearest], np.nan)
 
     def around(self, rows: Rows, offsets: Array) -> Array:
         """(windows, offsets): the values that many steps after each window's first forecast step."""
-        return self.at(self.starts[rows, None] + offsets)
+        starts, lowest = self.starts[rows], int(np.min(offsets))
+        if not len(self.keys):
+            return np.full((len(starts), len(offsets)), np.nan)
+        # In an unbroken run of keys the others follow from the first, so only a window with a gap needs a search.
+        firsts = np.searchsorted(self.keys, starts + lowest)
+        width = int(np.max(offsets)) - lowest
+        lasts = firsts + width
+        broken = (lasts >= len(self.keys)) | (self.keys.take(lasts, mode="clip") != starts + lowest + width)
+        values = self.values.take(firsts[:, None] + (offsets - lowest), mode="clip")
+        distinct, back = np.unique(offsets, return_inverse=True)
+        values[broken] = self.at(starts[broken, None] + distinct)[:, back]
+        return values
+
+
+def known_in_windows(backtest: Backtest) -> KnownValues:
+    splits, gap = _keyed_splits(backtest), backtest.gap
+    own_starts, parts = splits[0][1], []
+    for split, starts in splits:
+        if split.actual is not None:
+            parts.append(_fresh(starts, split.actual))
+        if split.history:
+            # After a gap of unknown length, the past is put too far back to be paired with any target.
+            before = split.lookback + (2**30 if gap is None else gap)
+            parts.append(_fresh(starts - before, split.history(slice(None))))
+    keys, values = map(np.concatenate, zip(*parts, strict=True)) if parts else (own_starts, own_starts * np.nan)
+    distinct, first = np.unique(keys, return_index=True)
+    return KnownValues(own_starts, distinct, values[first])
 
 
 def _keyed_splits(test: Backtest) -> list[tuple[Backtest, Array]]:

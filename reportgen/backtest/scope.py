@@ -42,6 +42,9 @@ def describe(sample: Sample) -> Scope:
         unused_arrays=windows.unused if windows else (),
         left_out=windows.left_out if windows else {},
         incomplete=int((~windows.complete).sum()) if windows else 0,
+        ahead="by-cutoff" if backtest.by_cutoff else "unknown" if backtest.gap is None else "at-most",
+        scored=int(np.sum(~np.isnan(backtest.errors))),
+        unscored=backtest.unscored,
         absent_series=len(absent),
         first_absent=absent[:3],
     )

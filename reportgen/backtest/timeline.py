@@ -5,6 +5,7 @@ import numpy as np
 from reportgen.backtest.chains import Chains, find_chains, overlaps_loosely
 from reportgen.data.frequency import MONTH
 from reportgen.records import Array, record
+from reportgen.stats.summaries import dense_codes
 
 ONE_RUN = 0.95  # share of the windows
 REGULAR = 0.95  # share of the windows whose times must agree on the length of a step
@@ -24,6 +25,7 @@ class Timeline:
     sharing: int  # consecutive windows that share a target
     chains: Chains | None
     unnamed_series: bool  # there are several, and only the values tell them apart
+    naming: tuple[list[str], Array]  # the distinct names, and each window's index among them
 
     @property
     def dated(self) -> bool:
@@ -41,10 +43,7 @@ class Timeline:
 
     def named_series(self) -> tuple[list[str], Array]:
         """The names that were given, and each window's index among them."""
-        if self.names is None:
-            return [""], np.zeros(len(self.order), int)
-        names, codes = np.unique(self.names, return_inverse=True)
-        return names.tolist(), codes
+        return self.naming
 
     def neighbours(self, hop: int = 1) -> tuple[Array, Array]:
         """Windows, and the ones that many later in their series."""
@@ -97,7 +96,8 @@ class Timeline:
         """False if windows of one time fall in different blocks: intervals then cover other series, not other dates."""
         if (time := self.time) is None:
             return True
-        return len(np.unique(np.column_stack([time, blocks]), axis=0)) == len(np.unique(time))
+        _, firsts, codes = np.unique(time, return_index=True, return_inverse=True)
+        return bool((blocks[firsts][codes] == blocks).all())
 
 
 def is_dated(times: Array | None) -> bool:
@@ -108,13 +108,23 @@ def arrange(
     count: int,
     horizon: int,
     *,
-    names: Array | None = None,
+    names: Array | tuple[Array, Array] | None = None,
     starts: Array | None = None,
     step_length: float | None = None,
     past: Array | None = None,
 ) -> Timeline:
-    """The timeline of `count` windows. Their `past` inputs can show what their names and times leave open."""
-    series = np.zeros(count, int) if names is None else np.unique(names, return_inverse=True)[1]
+    """The timeline of `count` windows. Their `past` inputs can show what their names and times leave open.
+
+    `names` are each window's or, which spares sorting them, some names in order and each window's index among those.
+    """
+    distinct, series = np.array([""]), np.zeros(count, int)
+    if isinstance(names, tuple):
+        series, used = dense_codes(names[1])
+        distinct = names[0][used]
+        names = distinct[series]
+    elif names is not None:
+        distinct, series = np.unique(names, return_inverse=True)
+    naming = distinct.tolist(), series
     time = None if starts is None else starts.astype("f8")
     chains = None if past is None else find_chains(past)
     position = np.arange(count) if time is None else time
@@ -139,7 +149,7 @@ def arrange(
     overlap, sharing = (max(1, int(np.ceil(round(steps / stride, 1)))) for steps in (lookback + horizon, horizon))
     if past is not None and time is None and not chains and overlaps_loosely(past):
         overlap = sharing = count  # any window may overlap any other, which leaves no blocks and no intervals
-    return Timeline(names, starts, series, order, spacing, step_length, overlap, sharing, chains, unnamed)
+    return Timeline(names, starts, series, order, spacing, step_length, overlap, sharing, chains, unnamed, naming)
 
 
 def _step_length(chains: Chains, time: Array) -> float | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from reportgen.cli.evaluate import evaluate
 from reportgen.cli.fit import fit
 from reportgen.cli.options import FORMATS, Audit, Explain, FailOn, Figures, Outputs, Seed, Train, Verbose
 from reportgen.cli.terminal import progress_bars, say
@@ -108,8 +109,13 @@ def verify(
     model: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Check that this is the audited model.")
     ] = None,
-    data: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the audited windows.")] = None,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="Check that these are the audited windows or forecasts.")
+    ] = None,
     train: Annotated[Path | None, Option(metavar="FILE", help="Check that these are the training windows.")] = None,
+    actuals: Annotated[
+        Path | None, Option(metavar="FILE", help="With --data, check stored forecasts' actuals.")
+    ] = None,
     recompute: Annotated[bool, Option("--recompute", help="Run the audit again, and compare the numbers.")] = False,
     verbose: Verbose = False,
 ) -> None:
@@ -122,7 +128,7 @@ def verify(
 
     try:
         results = open_audit(audit)
-        mismatches = list(verifying.mismatched_sources(results, model, data, train))
+        mismatches = list(verifying.mismatched_sources(results, model, data, train, actuals))
     except DamageError as damage:
         mismatches = [str(damage)]
     if not mismatches:
@@ -130,7 +136,7 @@ def verify(
             gallery.draw(results, strict=True)  # "intact" promises that it renders
     if recompute and not mismatches:
         with progress_bars() as progress:
-            again = verifying.recompute(results, model, data, train, progress)
+            again = verifying.recompute(results, model, data, train, progress, actuals)
         mismatches = list(verifying.mismatched_numbers(results, again))
     for mismatch in mismatches:
         say(f"Mismatch: {mismatch}")
@@ -142,7 +148,7 @@ def verify(
     if model and not verifying.has_fingerprint(results):
         say(f"{model} has the audited weights. Only --recompute can show that it uses them alike.")
         model = None
-    for path in filter(None, (model, data, train)):
+    for path in filter(None, (model, data, train, actuals)):
         say(f"{path} is the one that the audit used.")
     if recompute:
         say(f"The numbers reproduce within {verifying.TOLERANCE:.0%}.")
@@ -182,4 +188,5 @@ def compare(
     )
 
 
+app.command()(evaluate)
 app.command()(fit)

@@ -16,6 +16,9 @@ Figures = Annotated[Path | None, Option(metavar="DIR", help="Also write the figu
 GATE = "Exit with status 1 if any check is this bad or worse, or if the named check did not pass. Repeatable."
 FailOn = Annotated[list[str] | None, Option(metavar="warn|fail|CHECK", help=GATE)]
 Train = Annotated[Path | None, Option(metavar="DATA", help="The training windows, for baselines and drift.")]
+Actuals = Annotated[
+    Path | None, Option(metavar="FILE", help="A long table of the target: its history, and any actual values.")
+]
 EXPLAIN = "Tell this forecast's story: the time of its first step, SERIES@TIME, or a window's number. Repeatable."
 Explain = Annotated[list[str] | None, Option(metavar="WHEN", help=EXPLAIN)]
 Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seed of every random choice.")]

@@ -3,19 +3,21 @@
 import functools
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import MISSING, Field, fields
+from dataclasses import MISSING, Field
 from enum import StrEnum
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from typer import Option
 
-from reportgen.data.tables.options import REPEATABLE, TableOptions, set_parameters
+from reportgen.data.tables.options import REPEATABLE, ParsingOptions, TableOptions, declared, set_parameters
 
 Command = Callable[..., None]
 
 
-def table_command(*, required: Collection[str] = (), parsing_before: str = "options") -> Callable[[Command], Command]:
-    """Give a command the table's options, which reach it as its keyword `options`, a `TableOptions`.
+def table_command(
+    kind: type[ParsingOptions] = TableOptions, *, required: Collection[str] = (), parsing_before: str = "options"
+) -> Callable[[Command], Command]:
+    """Give a command the table's options, which reach it as its keyword `options`, of that kind.
 
     --help lists the required options first, and the others where `options` stands. Those about parsing the file
     can be moved to before another parameter.
@@ -26,13 +28,13 @@ def table_command(*, required: Collection[str] = (), parsing_before: str = "opti
         def wrapper(**arguments: Any) -> None:
             from reportgen.data.tables.keywords import read_options
 
-            given = {option.name: arguments.pop(option.name) for option in fields(TableOptions)}
-            command(**arguments, options=read_options(**given))
+            given = {option.name: arguments.pop(option.name) for option in declared(kind)}
+            command(**arguments, options=read_options(kind, **given))
 
         signature = inspect.signature(command)
         parameters = []
         for name, own in signature.parameters.items():
-            for option in fields(TableOptions):
+            for option in declared(kind):
                 if name == (parsing_before if option.metadata.get("parsing") else "options"):
                     parameters.append(_parameter(option, required=option.name in required))
             if name != "options":

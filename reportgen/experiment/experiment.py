@@ -119,11 +119,14 @@ class Experiment:
         layout, described = self.layout, self.model.description
         quantiles = self.scale.real(self.outputs[..., layout.output_index])
         point = quantiles[:, :, layout.quantile_index]
+        name = self.covariates.config.name or described.name
         if not layout.quantiles:
-            return Forecast(described.name, point)
-        return Forecast(described.name, point, layout.quantiles, quantiles, described.explained_quantile)
+            return Forecast(name, point)
+        return Forecast(name, point, layout.quantiles, quantiles, described.explained_quantile)
 
     def _challengers(self) -> Iterator[Forecast]:
         for name, values in self.covariates.windows.challengers.items():
             output = min(self.layout.output_index, values.shape[2] - 1)
-            yield Forecast(name, self.scale.real(values[:, :, output]))
+            yield Forecast(
+                name, self.scale.real(values[:, :, output]), missing=int(np.isnan(values[:, :, output]).sum())
+            )

@@ -16,12 +16,16 @@ def drawings(view: View, report: Report) -> charts.Drawings:
 
 def accuracy(measured: Accuracy, labels: Labels) -> ReportFigure:
     """No intervals are drawn: each method's own can overlap where the paired difference is clear."""
-    figure, (overall, by_step) = new_panels(max(1.8, 0.8 + 0.135 * (len(measured.baselines) + 1)), 2)
+    panels = 1 + (len(measured.by_step) > 1)
+    figure, (overall, *others) = new_panels(max(1.8, 0.8 + 0.135 * (len(measured.baselines) + 1)), panels)
     names = ["This model", *(labels.baseline_title(baseline.name) for baseline in measured.baselines)]
     errors = [Estimate(mae.value) for mae in (measured.mae, *(baseline.mae for baseline in measured.baselines))]
     overall.set(xlabel=f"Error ({labels.unit})", title="Overall")
     charts.bars(overall, names, errors, colour=[BLUE, *[PALE] * len(measured.baselines)])
     overall.set_yticks(range(len(names)), names)
+    if not others:
+        return figure
+    by_step = others[0]
     curves = [measured.by_step, *(baseline.by_step for baseline in measured.baselines[:2])]
     looks = [FORECAST, NAIVE, {"color": PALE, "linestyle": "-."}]
     charts.lines(by_step, labels.steps(), dict(zip(names, curves, strict=False)), f"Error ({labels.unit})", looks)

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from reportgen.analyses import NAMES
 from reportgen.comparison import Comparison
 from reportgen.report.comparison import ComparisonView
-from reportgen.report.labels import METHODS
+from reportgen.report.labels import BASELINES, METHODS
 from reportgen.report.report import Report
 from reportgen.results import Results
 from reportgen.text import numbers, typeface
@@ -47,7 +47,7 @@ def _environment() -> jinja2.Environment:
         at_most=_at_most,
         uncapitalised=_uncapitalised,
     )
-    environment.globals.update(METHODS=METHODS, STREAMS=STREAM_WORDS, CHECKS={}, REASONS={})
+    environment.globals.update(METHODS=METHODS, BUILT_IN=BASELINES, STREAMS=STREAM_WORDS, CHECKS={}, REASONS={})
     # Each analysis's template has the words for its own checks, and for its own reasons to skip them.
     for name in ("checks.html", *(f"analyses/{name}.html" for name in NAMES)):
         words = vars(environment.get_template(name).module)

@@ -15,6 +15,7 @@ from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.failures import Failures
 from reportgen.analyses.importance import Driver, Importance
 from reportgen.analyses.integrated_gradients import IntegratedGradients
+from reportgen.analyses.league import Entry, League
 from reportgen.analyses.outputs import DriverEffect, Outputs
 from reportgen.analyses.partial_dependence import Curve, PartialDependence
 from reportgen.analyses.reruns import Rerun, Reruns
@@ -79,7 +80,8 @@ def audit_keys(results: Results) -> Keys:
         "verdict": _keys(results.verdict, "model explanations"),
         "verdict_reasons": _keys(results.verdict, model="model_reasons", explanations="explanation_reasons"),
         "windows": _keys(results.scope, "given usable audited"),
-        "accuracy": _accuracy(results.get(Accuracy)),
+        "accuracy": _accuracy(results.get(Accuracy), results.get(Calibration)),
+        "league": each(League, "entries", _entry),
         "slices": each(Failures, "slices", lambda own: _keys(own, of_slices, lean="excess_bias", p_lean="p_bias")),
         "spread": spread and spread.within,
         "spread_between": spread and spread.between,
@@ -112,12 +114,19 @@ def audit_keys(results: Results) -> Keys:
     }
 
 
-def _accuracy(accuracy: Accuracy | None) -> Keys | None:
+def _entry(entry: Entry) -> Keys:
+    scores = [_measure(key, getattr(entry, key)) for key in ("mae", "rmse", "bias", "wape", "mase", "wis", "skill")]
+    keys = _keys(entry, "model missing") | {key: value for score in scores for key, value in score.items()}
+    return keys | _keys(entry, "coverage among_best series_won") | {"total": _keys(entry.total, "mae wape")}
+
+
+def _accuracy(accuracy: Accuracy | None, calibration: Calibration | None) -> Keys | None:
     if accuracy is None:
         return None
     baselines = [{"name": b.name} | _measure("mae", b.mae) | _measure("gap", b.difference) for b in accuracy.baselines]
     errors = _measure("mae", accuracy.mae) | _measure("bias", accuracy.bias)
     errors["relative_bias"] = accuracy.relative_bias and accuracy.relative_bias.value
+    errors["wis"] = calibration and calibration.score and calibration.score.wis.value
     return errors | _keys(accuracy, "mse rmse wape mase by_step") | {"baselines": baselines}
 
 
@@ -199,6 +208,13 @@ def _range(results: Results) -> Keys | None:
         "width": None if widths is None else np.nanmean(widths),
         **_keys(calibration.sharpness, "width_by_step pinball"),
         "coverage_by_step": calibration.coverage and calibration.coverage.intervals[0].by_step,
+        "wis": _keys(
+            calibration.score,
+            "width naive naive_wis",
+            total="wis.value",
+            overprediction="over",
+            underprediction="under",
+        ),
         "drivers": _drivers(outputs.width_drivers if outputs else ()),
     }
 
@@ -226,7 +242,7 @@ def _rerun(run: Rerun) -> Keys:
 
 
 def _provenance(origin: Provenance) -> Keys:
-    sources = {"model": origin.model, "data": origin.data, "train": origin.train}
+    sources = {"model": origin.model, "data": origin.data, "train": origin.train, "actuals": origin.actuals}
     return _keys(origin, "created period versions") | {key: _keys(own, "file sha256") for key, own in sources.items()}
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from reportgen.analyses.importance import Importance
+from reportgen.analyses.league import League
 from reportgen.analyses.registry import applicable_checks
 from reportgen.comparison import Comparison
 from reportgen.output.json_keys import audit_keys
@@ -26,7 +27,8 @@ def frames(results: Results) -> dict[str, "pd.DataFrame"]:  # noqa: UP037 (inspe
     Returns
     -------
     dict of DataFrame
-        "drivers", "features", "findings", "baselines", "slices" and "interactions" have a row for each of those.
+        "drivers", "features", "findings", "baselines", "slices", "interactions", "league" and "series" have a
+        row for each of those.
         "responses" has one for each point of a partial dependence curve, and "explanations" one for each explained
         window, driver and forecast step. A table with nothing to hold still has its columns.
 
@@ -49,6 +51,7 @@ def frames(results: Results) -> dict[str, "pd.DataFrame"]:  # noqa: UP037 (inspe
         for step, part in enumerate(parts, 1)
     ]
     tables = {
+        "league": (keys["league"], "model missing mae rmse bias wape mase wis skill coverage among_best"),
         "drivers": (_drivers(results, keys), f"name label {EFFECT} effect_when_on"),
         "features": (keys["features"], f"name stream {EFFECT} vsn saliency integrated_gradients"),
         "findings": (keys["findings"], "check subject status value threshold reason"),
@@ -58,7 +61,15 @@ def frames(results: Results) -> dict[str, "pd.DataFrame"]:  # noqa: UP037 (inspe
         "interactions": (keys["interactions"], "pair strength share"),
         "explanations": (contributions, "window time series driver step part"),
     }
+    tables["series"] = (_series(results), "series windows mae rmse bias wape mase naive_mae best")
     return {name: pd.DataFrame(rows, columns=columns.split()) for name, (rows, columns) in tables.items()}
+
+
+def _series(results: Results) -> Any:
+    if (league := results.get(League)) is None or (scores := league.series) is None:
+        return []
+    models = [*(entry.model for entry in league.entries), None]
+    return vars(scores) | {"series": scores.names, "best": [models[n] for n in scores.best]}
 
 
 def metrics(results: Results) -> dict[str, float]:
@@ -82,7 +93,7 @@ def metrics(results: Results) -> dict[str, float]:
     keys = audit_keys(results)
     accuracy, ranges = keys["accuracy"] or {}, keys["range"] or {}
     statuses = [results.status(check) for check in applicable_checks(results.absent)]
-    found = {name: accuracy.get(name) for name in ("mae", "mse", "bias", "wape", "mase")}
+    found = {name: accuracy.get(name) for name in ("mae", "mse", "bias", "wape", "mase", "wis")}
     found |= {f"range_{name}": ranges.get(name) for name in ("width", "pinball")}
     found |= {"spread": keys["spread"], "windows": keys["windows"]["usable"]}
     found |= {f"checks_{status}": statuses.count(status) for status in STATUSES}

@@ -51,6 +51,7 @@ def _extra_lines(results: Results, alarms: list[Outcome], views: dict[str, Any])
         (4, config.paper == "letter"),
         (1, results.scope.given > results.scope.usable or results.scope.incomplete),
         (1, results.scope.absent_series),
+        (8, views["league"] and not views["overview"]),
         (2, results.scope.within_series),
         (1.5, views["importance"] and views["importance"].rests_on),
         (1.5, views["expectations"] and views["expectations"].contrary),

@@ -135,12 +135,14 @@ class Labels:
 
     def baseline_title(self, name: str) -> str:
         words = self.baseline(name)
-        return words[0].upper() + words[1:]
+        return words if words == self.text(name, 24) else words[0].upper() + words[1:]
 
     def baseline(self, name: str) -> str:
         if name == "seasonal" and self._scope.season:
             return f"repeating the last {self.duration(self._scope.season)}"
-        return BASELINES.get(name) or f"the challenger {self.text(name, 20)}"
+        if name == "persistence" and self._scope.ahead == "at-most" and self._scope.gap:
+            return f"repeating the value of {self.duration(self._scope.gap + 1)} before"
+        return BASELINES.get(name) or f"{'the challenger ' if self._scope.features else ''}{self.text(name, 24)}"
 
     def duration(self, steps: int, until: int | None = None) -> str:
         return times.duration(self._step, steps, until)

@@ -1,6 +1,7 @@
 """What was audited: the size and shape of the backtest."""
 
 from collections.abc import Collection
+from typing import Literal
 
 from reportgen.data.frequency import Frequency
 from reportgen.records import LeftOut, Stream, record
@@ -47,6 +48,10 @@ class Scope:
     incomplete: int = 0  # usable windows in which some input is missing
     absent_series: int = 0  # that have no usable window
     first_absent: tuple[str, ...] = ()  # the names of a few of them
+    # Stored forecasts may lack cutoffs. Each is then a window, made at most `gap` + 1 steps ahead, if known.
+    ahead: Literal["by-cutoff", "at-most", "unknown"] = "by-cutoff"
+    scored: int | None = None  # forecasts, one for each window and step, that have an actual value
+    unscored: int = 0
 
     @property
     def frequency(self) -> Frequency | None:

@@ -11,7 +11,7 @@ from scipy import special
 from reportgen.records import Array
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.lingering import widening
-from reportgen.stats.summaries import group_totals
+from reportgen.stats.summaries import Sums, dense_codes, group_totals
 
 MIN_BLOCKS = 2.5  # three, allowing for unequal sizes
 MAX_BLOCKS = 64  # more would add little
@@ -27,7 +27,7 @@ def effective_blocks(sizes: Array) -> Array:
 
 def renumbered(blocks: Array, most: int) -> Array:
     """The same blocks, numbered from 0, with neighbours merged if there are too many."""
-    ranks = np.unique(blocks, return_inverse=True)[1]
+    ranks = dense_codes(blocks)[0]
     count = int(ranks.max()) + 1
     return ranks * min(count, most) // count
 
@@ -88,7 +88,7 @@ class Blocks:
         self.count = int(self._codes.max()) + 1
         self.enough = self._enough(np.bincount(self._codes))
 
-    def mean(self, values: Array, floor: float = -np.inf) -> Estimate:
+    def mean(self, values: Array | Sums, floor: float = -np.inf) -> Estimate:
         totals, sizes = group_totals(self._codes, values)
         if not self._enough(sizes):
             return Estimate(float(totals.sum() / sizes.sum()))
@@ -105,7 +105,7 @@ class Blocks:
         low, high = special.expit(special.logit(plain.value) + np.array([-half, half])).tolist()
         return Estimate(plain.value, min(low, plain.low), min(max(high, plain.high), 1))
 
-    def ratio(self, top: Array, bottom: Array) -> Estimate:
+    def ratio(self, top: Array | Sums, bottom: Array | Sums) -> Estimate:
         """Total over total. Where both rise and fall together, it is more certain than either."""
         (tops, sizes), bottoms = group_totals(self._codes, top), group_totals(self._codes, bottom)[0]
         value = float(tops.sum() / bottoms.sum())
@@ -114,7 +114,7 @@ class Blocks:
         half = np.ptp(interval(tops - value * bottoms, sizes).bounds()) / 2 * sizes.sum() / bottoms.sum()
         return Estimate(value, float(value - half), float(value + half))
 
-    def p_value(self, values: Array, expected: float) -> float:
+    def p_value(self, values: Array | Sums, expected: float) -> float:
         """Two-sided, for a mean as far from `expected`. NaN if there are too few blocks."""
         totals, sizes = group_totals(self._codes, values)
         if not self._enough(sizes):

@@ -5,14 +5,59 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.records import Array
+from reportgen.records import Array, record
+
+
+@record
+class Sums:
+    """For each row, the sum and the number of the values that are there."""
+
+    totals: Array
+    counts: Array
+
+    def __sub__(self, other: Sums) -> Sums:
+        """Of values that have the same gaps."""
+        return Sums(self.totals - other.totals, self.counts)
+
+    def divided(self, divisors: Array) -> Sums:
+        """A row whose divisor is NaN becomes a gap."""
+        known = ~np.isnan(divisors)
+        return Sums(np.where(known, self.totals / divisors, 0), self.counts * known)
+
+
+def row_sums(values: Array | Sums) -> Sums:
+    if isinstance(values, Sums):
+        return values
+    rows = values.reshape(len(values), -1)
+    totals, counts = np.einsum("ij->i", rows, dtype="f8"), np.full(len(rows), rows.shape[1])
+    if len(gapped := np.flatnonzero(np.isnan(totals))):  # only these need a second look
+        own = rows[gapped]
+        absent = np.isnan(own)
+        own[absent] = 0
+        totals[gapped], counts[gapped] = own.sum(axis=1, dtype="f8"), rows.shape[1] - absent.sum(axis=1)
+    return Sums(totals, counts)
 
 
 def gap_mean(values: Array, axis: int | None = None) -> Array:
     """The mean of the values that are there, or NaN where none is."""
-    present = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
+        if values.size and not np.isnan(totals := values.sum(axis=axis)).any():
+            return np.asarray(totals / (values.size // np.size(totals)))
+        present = ~np.isnan(values)
         return np.asarray(np.where(present, values, 0).sum(axis=axis) / present.sum(axis=axis))
+
+
+def dense_codes(keys: Array) -> tuple[Array, Array]:
+    """Each whole number's rank among the distinct ones, and those. Unless they are sparse, nothing is sorted."""
+    low, high = int(keys.min()), int(keys.max())
+    if high - low > 8 * len(keys):
+        distinct, codes = np.unique(keys, return_inverse=True)
+        return codes, distinct
+    offsets, present = keys - low, np.zeros(high - low + 1, bool)
+    present[offsets] = True
+    if present.all():
+        return offsets, np.arange(low, high + 1)
+    return (np.cumsum(present) - 1)[offsets], np.flatnonzero(present) + low
 
 
 def gap_median(values: Array, axis: int | None = None) -> Array:
@@ -28,18 +73,16 @@ def pooled_quantiles(values: Array, shares: Sequence[float] | Array, among: int)
     return runs[:, 0] + (runs - runs[:, :1]).mean(axis=1)  # exact where all are equal
 
 
-def group_means(codes: Array, values: Array) -> Array:
+def group_means(codes: Array, values: Array | Sums) -> Array:
     """The mean of each group's values. `codes` has one group for each row of `values`."""
     totals, counts = group_totals(codes, values)
     return np.divide(totals, counts, out=np.full(len(totals), np.nan), where=counts > 0)
 
 
-def group_totals(codes: Array, values: Array) -> tuple[Array, Array]:
+def group_totals(codes: Array, values: Array | Sums) -> tuple[Array, Array]:
     """The sum and the number of each group's values."""
-    rows = values.reshape(len(values), -1)
-    present = ~np.isnan(rows)
-    sums = np.where(present, rows, 0).sum(axis=1, dtype="f8")
-    return np.bincount(codes, sums), np.bincount(codes, present.sum(axis=1))
+    sums = row_sums(values)
+    return np.bincount(codes, sums.totals), np.bincount(codes, sums.counts)
 
 
 def mean_difference(values: Array) -> float:

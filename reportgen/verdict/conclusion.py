@@ -53,7 +53,10 @@ def _accuracy(findings: list[Finding]) -> str:
     status = worst_status(findings, "beats-baseline")
     reasons = _reasons(findings, "beats-baseline", status)
     if status == "skipped":
-        return next((reason for reason in ("no-target", "not-median", FAILED) if reason in reasons), "too-few-windows")
+        return next(
+            (reason for reason in ("no-target", "not-median", "no-history", FAILED) if reason in reasons),
+            "too-few-windows",
+        )
     usual = {"pass": "beats", "warn": "ties", "fail": "loses"}[status]
     by_reason = {"trees": "loses-to-trees", "loses": "loses", "level": "level", "unproven": "unproven"}
     return by_reason.get(reasons[0] or "", usual)

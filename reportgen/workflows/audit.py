@@ -31,6 +31,7 @@ from reportgen.verdict.judge import judge
 
 if TYPE_CHECKING:
     from reportgen.analyses.audit import Audit
+    from reportgen.backtest.backtest import Backtest
 
 
 def audit(
@@ -145,19 +146,16 @@ def audit(
         held_out, training = forecastable(given, adapter), training and forecastable(training, adapter)
         find_windows(asked, held_out)  # refuses one that has just been left out
         if not declared.include_windows:
-            settings = _among_several(settings, held_out, training)
+            settings = private_settings(settings, len(held_out), len(training) if training else None)
         if given.target is not None:
             held_out = as_forecasts(held_out, adapter, output_index)
             training = training and as_forecasts(training, adapter, output_index)
         backtest, declared = backtest_of(held_out, training, declared, adapter.layout.horizon, settings.output_index)
         experiment = Experiment(adapter, backtest, settings, progress)
         openers = {label: partial(open_model, own, given, declared, settings) for label, own in retrained.items()}
-        period = None
-        if (starts := backtest.timeline.starts) is not None:
-            period = backtest.when(int(starts.argmin())) or "", backtest.when(int(starts.argmax())) or ""
         train_source = training.source if training else None
         provenance = Provenance(
-            created, opened.source, held_out.source, train_source, period, _versions(opened.versions)
+            created, opened.source, held_out.source, train_source, period_of(backtest), versions(opened.versions)
         )
         gaps = dict(adapter.gaps)
         return finish(Audit(experiment.sample, declared, settings, experiment, training_log, openers, gaps), provenance)
@@ -167,7 +165,7 @@ def read_inputs(
     data: WindowsSource, train: WindowsSource | None, config: ConfigSource, settings: Settings, explain: Iterable[When]
 ) -> tuple[str, Config, Settings, Windows, Windows | None]:
     """All that can be read and refused without the model: the date, config, settings, test and training windows."""
-    created, declared = _now(), read_config(config, THRESHOLDS)
+    created, declared = now(), read_config(config, THRESHOLDS)
     refuse_dropped_batch(data, "the data")
     given = read_windows(data, declared)
     declared = replace(declared, timezone=given.zone)
@@ -179,7 +177,7 @@ def read_inputs(
     if settings.explain and not declared.include_windows:
         raise InputError("include_windows = false keeps single windows out. Remove it, or explain none.")
     if not declared.include_windows:
-        _among_several(settings, given, training)
+        private_settings(settings, len(given), len(training) if training else None)
     return created, declared, settings, given, training
 
 
@@ -199,15 +197,21 @@ def finish(audit: Audit, provenance: Provenance) -> Results:
     return judge(Evidence(provenance, audit.config, audit.settings, audit.scope, analyses, absent, audit.gaps))
 
 
-def _among_several(settings: Settings, held_out: Windows, training: Windows | None) -> Settings:
+def period_of(backtest: Backtest) -> tuple[str, str] | None:
+    if (starts := backtest.timeline.starts) is None:
+        return None
+    return backtest.when(int(starts.argmin())) or "", backtest.when(int(starts.argmax())) or ""
+
+
+def private_settings(settings: Settings, held_out: int, training: int | None = None) -> Settings:
     """Neither a split nor the audited sample, nor what that leaves out, may be fewer than hide a single window."""
-    fewest = min(len(held_out), len(training or held_out), settings.windows or SEVERAL)
+    fewest = min(held_out, training or held_out, settings.windows or SEVERAL)
     if fewest < SEVERAL:
         raise InputError(
             f"With include_windows = false, no number may describe fewer than {SEVERAL} windows, and here some would "
             f"describe {fewest}. Give more windows, or remove that setting."
         )
-    return replace(settings, windows=None) if 0 < len(held_out) - (settings.windows or 0) < SEVERAL else settings
+    return replace(settings, windows=None) if 0 < held_out - (settings.windows or 0) < SEVERAL else settings
 
 
 def _read_reruns(reruns: Any) -> dict[str, Any]:
@@ -223,7 +227,7 @@ def _read_reruns(reruns: Any) -> dict[str, Any]:
     }
 
 
-def _now() -> str:
+def now() -> str:
     fixed = os.environ.get("SOURCE_DATE_EPOCH")
     try:
         moment = datetime.fromtimestamp(int(fixed), UTC) if fixed else datetime.now(UTC)
@@ -232,6 +236,6 @@ def _now() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _versions(libraries: dict[str, str]) -> dict[str, str]:
+def versions(libraries: dict[str, str]) -> dict[str, str]:
     own = {"reportgen": metadata.version("reportgen-audit")}
     return own | libraries | {"numpy": metadata.version("numpy"), "python": platform.python_version()}

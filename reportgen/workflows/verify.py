@@ -19,6 +19,7 @@ from reportgen.models.description import Model
 from reportgen.models.fingerprint import WINDOWS, fingerprint, is_alike, made_up
 from reportgen.output.json_keys import audit_keys
 from reportgen.progress import Progress
+from reportgen.provenance import Provenance
 from reportgen.records import Stream
 from reportgen.results import Results
 from reportgen.workflows.audit import audit
@@ -29,6 +30,7 @@ FUNCTION_ROUNDING = 1e-4  # of the range of its mean forecasts
 KINDS = {
     "error": "accuracy",
     "baseline error": "accuracy",
+    "league error": "league",
     "selection weight": "selection",
     "saliency": "saliency",
     "attribution": "integrated_gradients",
@@ -39,13 +41,35 @@ KINDS = {
 }
 
 
-def mismatched_sources(results: Results, model: Path | None, data: Path | None, train: Path | None) -> Iterator[str]:
+def mismatched_sources(
+    results: Results, model: Path | None, data: Path | None, train: Path | None, actuals: Path | None = None
+) -> Iterator[str]:
     origin = results.provenance
+    if origin.read_with is not None and not model:
+        yield from _mismatched_tables(origin, data, train, actuals)
+        return
+    if actuals:
+        raise InputError("This audit is of a model, so it has no table of actual values. Leave --actuals out.")
     if model and (mismatch := _model_mismatch(results, model, data)):
         yield mismatch
     for path, source, role in ((data, origin.data, "audited"), (train, origin.train, "training")):
         if path and (source is None or read_windows(path, Config(timezone="UTC")).source.sha256 != source.sha256):
             yield f"The windows in {path} are not this audit's {role} data."
+
+
+def _mismatched_tables(
+    origin: Provenance, data: Path | None, train: Path | None, actuals: Path | None
+) -> Iterator[str]:
+    if train or (actuals and not data):
+        raise InputError("This audit is of stored forecasts. Give their table as --data, and any --actuals with it.")
+    if data:
+        from reportgen.workflows.evaluate import read_tables, stored_options
+
+        table, _, given = read_tables(data, actuals, stored_options(origin), has_actuals=bool(origin.actuals))
+        if table.origin().sha256 != origin.data.sha256:
+            yield f"The forecasts in {data} are not this audit's."
+        if given and (origin.actuals is None or given.origin().sha256 != origin.actuals.sha256):
+            yield f"The actual values in {actuals} are not this audit's."
 
 
 def _model_mismatch(results: Results, model: Path, data: Path | None) -> str | None:
@@ -107,13 +131,25 @@ def redefined(results: Results, again: Results) -> list[str]:
 
 
 def recompute(
-    results: Results, model: Path | None, data: Path | None, train: Path | None, progress: Progress
+    results: Results,
+    model: Path | None,
+    data: Path | None,
+    train: Path | None,
+    progress: Progress,
+    actuals: Path | None = None,
 ) -> Results:
     """The audit again, with its own config and settings."""
-    if not model or not data:
-        raise InputError("Recomputing needs the model and the data. Add --model and --data.")
+    origin = results.provenance
     if results.unread:
         raise InputError("A newer reportgen made this audit. Upgrade to recompute it.")
+    if origin.read_with is not None:
+        from reportgen.workflows.evaluate import evaluate_table, stored_options
+
+        if not data or (origin.actuals and not actuals):
+            raise InputError(f"Recomputing needs the tables. Add --data{' and --actuals' if origin.actuals else ''}.")
+        return evaluate_table(data, actuals, stored_options(origin), asdict(results.config), progress)
+    if not model or not data:
+        raise InputError("Recomputing needs the model and the data. Add --model and --data.")
     options: dict[str, Any] = asdict(results.settings) | {"windows": results.settings.windows or "all"}
     options |= {"data": _as_audited(results, data), "train": train and _as_audited(results, train)}
     return audit(model, config=asdict(results.config), progress=progress, **options)
@@ -158,6 +194,7 @@ def _numbers(keys: dict[str, Any]) -> dict[str, dict[str, float | None]]:
     return {
         "error": {"the model": accuracy["mae"]} if accuracy else {},
         "baseline error": {row["name"]: row["mae"] for row in accuracy["baselines"]} if accuracy else {},
+        "league error": {row["model"]: row["mae"] for row in keys["league"]},
         "selection weight": {row["name"]: row["vsn"] for row in features if row["vsn"] is not None},
         "saliency": {row["name"]: row["saliency"] for row in features},
         "attribution": {row["name"]: row["integrated_gradients"] for row in features},

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from reportgen.analyses.accuracy import NAIVE
 from reportgen.analyses.accuracy.naive import from_own_history, naive_forecasts
 from reportgen.analyses.accuracy.ridge import fit_ridges
-from reportgen.analyses.accuracy.trees import Trees
 from reportgen.analyses.audit import Audit, shared
 from reportgen.backtest.backtest import Backtest
+from reportgen.data.keys import BUILT_IN_BASELINES
 from reportgen.records import Array
 from reportgen.stats.sampling import batch_places, generator, stratified
 from reportgen.stats.summaries import gap_mean, gap_median
 
 REFITS = (1 / 8, 1 / 4, 1 / 2, 3 / 4)  # of the way through the test, when there are no training targets
+AVERAGED_SEASONS, FEWEST_AVERAGED, MOST_AVERAGED = 8, 52, 1000  # the last two in steps
 MIN_FITTED = 5
 MAX_FITTED = 8192
 MAX_OPERATIONS = 2**33  # of one ridge fit, which limits the windows used when they are very wide
@@ -25,8 +27,36 @@ AVERAGES = {"mean": gap_mean, "median": gap_median}
 def baseline_forecasts(audit: Audit) -> dict[str, Array]:
     """Each baseline's and each challenger's forecasts for every window."""
     backtest = audit.backtest
-    challengers = {forecast.name: forecast.point for forecast in backtest.forecasts[1:]}
-    return naive_forecasts(backtest) | _fitted_forecasts(backtest, audit.settings.seed) | challengers
+    others = backtest.forecasts[1:]
+    challengers = {f"{own.name} (stored)" if own.name in BUILT_IN_BASELINES else own.name: own.point for own in others}
+    fitted = _averages_before(backtest) or _fitted_forecasts(backtest, audit.settings.seed)
+    return naive_forecasts(backtest) | fitted | challengers
+
+
+@shared
+def best_naive(audit: Audit) -> tuple[str, Array] | None:
+    """The naive forecast with the least error, and its name."""
+    backtest, baselines = audit.backtest, baseline_forecasts(audit)
+    assert backtest.actual is not None
+    actual = backtest.scored(backtest.actual)
+    errors = {name: float(gap_mean(np.abs(baselines[name] - actual))) for name in NAIVE if name in baselines}
+    best = min((name for name in errors if not np.isnan(errors[name])), key=errors.__getitem__, default=None)
+    return None if best is None else (best, baselines[best])
+
+
+def _averages_before(test: Backtest) -> dict[str, Array]:
+    """Where a table gives the history: each series' mean and median in the stretch before its first cutoff."""
+    if test.observed is None:
+        return {}
+    codes = test.timeline.named_series()[1]
+    firsts = test.timeline.order[np.flatnonzero(np.diff(codes[test.timeline.order], prepend=-1))]
+    steps = min(max(AVERAGED_SEASONS * (test.season or 1), test.horizon, FEWEST_AVERAGED), MOST_AVERAGED)
+    past = test.observed.around(firsts, np.arange(-steps, 0) - (test.gap or 0))
+    if np.isnan(past[:, -2:]).any(axis=1).mean() > 0.5:
+        return {}
+    averages = {"mean": gap_mean(past, axis=1), "median": gap_median(past, axis=1)}
+    kind, shape = "series" if codes.any() else "step", (len(test), test.horizon)
+    return {f"{kind}-{word}": np.broadcast_to(own[codes, None], shape) for word, own in averages.items()}
 
 
 def labelled_training(backtest: Backtest) -> Backtest | None:
@@ -42,7 +72,11 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
     assert target is not None
     cells = test.covariates.windows.cells if test.covariates else 1
     affordable = max(MAX_OPERATIONS // cells**2, int((MAX_OPERATIONS / cells) ** 0.5))
-    trees = Trees(test, len(folds), generator(seed, "trees"))
+    trees = None
+    if test.covariates:
+        from reportgen.analyses.accuracy.trees import Trees  # scikit-learn is slow to import
+
+        trees = Trees(test, len(folds), generator(seed, "trees"))
     forecasts: dict[str, Array] = {}
 
     def store(name: str, rows: Array, values: Array) -> None:
@@ -58,7 +92,7 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
             store(f"step-{word}", tested, average(wanted, axis=0))
             if test.series.several and theirs is not None and ours is not None:
                 store(f"series-{word}", tested, _by_series(average, theirs[known], target[known], ours[tested]))
-        if source.covariates and test.covariates:
+        if source.covariates and test.covariates and trees:
             inputs = source.covariates.windows.take(fitted)
             regressions: dict[str, Callable[..., Array]] = fit_ridges(inputs, wanted)
             regressions["trees"] = trees.fit(inputs, wanted)
@@ -96,7 +130,7 @@ def _with_stand_ins(test: Backtest, forecasts: dict[str, Array]) -> dict[str, Ar
     """Until there is anything to fit on, a window's own past serves: its mean, its median, or its last season."""
     for name, values in forecasts.items():
         early = np.flatnonzero(np.isnan(values).all(axis=1))
-        if test.history and len(early):
+        if test.history and test.covariates and len(early):
             average = AVERAGES.get(name.partition("-")[2])
             repeated = list(from_own_history(test, early).values())[-1]
             values[early] = average(test.history(early), axis=1)[:, None] if average else repeated

@@ -29,6 +29,8 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     level = [own for own in margins if own.baseline not in NAIVE and not (own.clear and own.ratio < 1)]
     if failed and scope.usable >= FEWEST_FOR_FAR:
         yield _about(failed[0], fail, large)
+    elif not naive and not scope.features:
+        yield skip("no-history")
     elif not margins or not (scope.enough or (scope.cutoffs or 0) >= FEWEST_CUTOFFS):
         yield skip("too-few-windows")
     elif lost:

@@ -17,11 +17,11 @@ ONE_SIGNED = 0.9  # the total over the total size, from which values of the othe
 def compute(audit: Audit) -> Accuracy:
     backtest = audit.backtest
     assert backtest.actual is not None
-    errors, blocks = np.abs(backtest.errors), backtest.blocks
+    errors, blocks, actual = backtest.absolute_errors, backtest.blocks, backtest.scored(backtest.actual)
 
     def errors_of(forecast: Array) -> Array:
         """A baseline is scored only where the model is."""
-        return np.where(np.isnan(errors), np.nan, np.abs(forecast - backtest.actual))
+        return np.abs(forecast - actual)
 
     baselines = []
     for name, forecast in baseline_forecasts(audit).items():
@@ -34,7 +34,7 @@ def compute(audit: Audit) -> Accuracy:
     baselines.sort(key=lambda own: own.mae.value / (own.mae.value + own.difference.value or 1))
     by_series = _by_series(backtest, errors_of(baseline_forecasts(audit)[baselines[0].name]) if baselines else None)
     sizes = errors_of(np.zeros(1))
-    size, (mase, mase_scale) = gap_mean(sizes), measure_mase(backtest)
+    size, (mase, mase_scale) = gap_mean(sizes), measure_mase(audit)
     return Accuracy(
         mse=float(gap_mean(np.square(errors))),
         mae=blocks.mean(errors, floor=0),
@@ -60,7 +60,7 @@ def _by_series(backtest: Backtest, baseline_errors: Array | None) -> list[Series
     if len(names) == 1:
         return []
     windows = np.bincount(codes, ~np.isnan(backtest.window_mae)).astype(int)
-    mae, bias = group_means(codes, np.abs(backtest.errors)), group_means(codes, backtest.errors)
+    mae, bias = group_means(codes, backtest.absolute_errors), group_means(codes, backtest.errors)
     theirs = np.full(len(names), np.nan) if baseline_errors is None else group_means(codes, baseline_errors)
     columns = zip(names, windows.tolist(), mae.tolist(), theirs.tolist(), bias.tolist(), strict=True)
     rows = [

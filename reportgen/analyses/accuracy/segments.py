@@ -7,7 +7,7 @@ from reportgen.backtest.backtest import Backtest
 from reportgen.config import SEVERAL
 from reportgen.records import Array
 from reportgen.stats.jackknife import Blocks
-from reportgen.stats.summaries import gap_mean
+from reportgen.stats.summaries import row_sums
 
 MOST_SEGMENTS = 240
 
@@ -23,7 +23,9 @@ def segment_rows(backtest: Backtest) -> list[Array]:
 
 
 def segment_means(segments: list[Array], values: Array) -> Array:
-    return np.array([gap_mean(values[rows]) for rows in segments])
+    sums = row_sums(values)
+    with np.errstate(invalid="ignore"):
+        return np.array([sums.totals[rows].sum() / sums.counts[rows].sum() for rows in segments])
 
 
 def summarise_segments(backtest: Backtest) -> Segments | None:
@@ -32,9 +34,9 @@ def summarise_segments(backtest: Backtest) -> Segments | None:
         return None
     return Segments(
         windows=np.array([len(rows) for rows in segments]),
-        actual=segment_means(segments, np.where(np.isnan(backtest.errors), np.nan, actual)),
-        mae=segment_means(segments, np.abs(backtest.errors)),
+        actual=segment_means(segments, backtest.scored(actual)),
+        mae=segment_means(segments, backtest.absolute_errors),
         bias=segment_means(segments, backtest.errors),
-        pinball=segment_means(segments, forecast.pinball_loss(actual)) if len(forecast.levels) > 1 else None,
+        pinball=segment_means(segments, forecast.interval_score(actual) / 2) if len(forecast.levels) > 1 else None,
         blocks=min(len(np.unique(backtest.block_of)), len(segments)),
     )

@@ -17,6 +17,7 @@ class View:
         self.measured = accuracy
         self.baseline = by_name.get(results.conclusion.baseline or "")  # the one that decided the check
         self.usual_size = accuracy.mae.value / accuracy.wape if accuracy.wape else None  # of the actual values
+        self.ends = tuple((np.flatnonzero(~np.isnan(accuracy.by_step))[[0, -1]] + 1).tolist())  # steps with a forecast
         self.peak_step = int(np.nanargmax(accuracy.by_step)) + 1  # of the error, from 1
         self.steps_behind = len(behind)  # at which some baseline has less error
         # The first and last of each run of those; empty if they are scattered.

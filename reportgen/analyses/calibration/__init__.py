@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from reportgen.analyses.analysis import Analysis, Requirement
 from reportgen.analyses.failures import SliceKind, slice_name
-from reportgen.records import ByStep, record
+from reportgen.records import Array, ByStep, record
 from reportgen.stats.estimate import Estimate
 
 
@@ -39,11 +39,22 @@ class SliceCoverage:
 
 
 @record
+class CoverageOverTime:
+    """One interval's coverage in runs of consecutive windows."""
+
+    nominal: float
+    positions: Annotated[Array, "points"]  # seconds since 1970 if dated
+    dated: bool
+    coverage: Annotated[Array, "points"]
+
+
+@record
 class Coverage:
     below: Annotated[tuple[Estimate, ...], "quantiles"]  # share of the actual values at or below each quantile
     crossing: float  # share of the forecasts whose quantiles are out of order
     intervals: tuple[Interval, ...] = ()  # widest first
     worst_slice: SliceCoverage | None = None  # the lowest of those that are clearly low or, if none is, of all
+    over_time: CoverageOverTime | None = None
 
 
 @record
@@ -56,9 +67,23 @@ class Sharpness:
 
 
 @record
+class IntervalScore:
+    """The weighted interval score, and the three parts that add up to it."""
+
+    wis: Estimate
+    width: float
+    over: float  # from forecasts that were too high
+    under: float
+    naive: str | None = None  # the better of the two naive forecasts that can be given intervals
+    naive_wis: float | None = None
+    skill: Estimate | None = None  # the share of its score that the model saves
+
+
+@record
 class Calibration:
     coverage: Coverage | None  # None without actual values
     sharpness: Sharpness | None
+    score: IntervalScore | None = None
 
 
 def _series_as_a_slice(stored: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ TOO_WIDE = 2  # times the gap that is allowed: a range that is too narrow does m
 AT_A_STEP, IN_A_SLICE = 3, 4  # times `coverage_gap`: some conditions are always harder than others
 
 
-@check("quantiles-calibrated", method=4, coverage_gap=Threshold(0.05), quantile_crossing=Threshold(0.01))
+@check("quantiles-calibrated", method=5, coverage_gap=Threshold(0.05), quantile_crossing=Threshold(0.01))
 def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findings:
     """It is the intervals that are judged: a median that runs high is a matter of bias."""
     if (coverage := calibration.coverage) is None:
@@ -42,12 +42,14 @@ def quantiles_calibrated(calibration: Calibration, evidence: Evidence) -> Findin
         if abs(seen - nominal) > allowed(seen, nominal, times)
     ]
     seen, nominal, _ = max(overall, key=lambda own: abs(own[0] - own[1]) / allowed(own[0], own[1], 1))
-    unmeasured = evidence.scope.enough and intervals[0].coverage.low is None  # many series, on too few dates
+    # So large a gap needs no interval, which is wide or absent where many series share a few dates.
+    most = UNMISTAKABLE * allowed(seen, nominal, 1)
+    unmistakable = evidence.scope.enough and (intervals[0].coverage.low is None or seen < nominal)
     if coverage.crossing > limits["quantile_crossing"]:
         yield warn(coverage.crossing, limits["quantile_crossing"], reason="crossing")
     elif alarms:
         yield alarms[0]
-    elif unmeasured and abs(seen - nominal) > (most := UNMISTAKABLE * allowed(seen, nominal, 1)):
+    elif unmistakable and abs(seen - nominal) > most:
         yield warn(abs(seen - nominal), most, reason="coverage")
     elif abs(seen - nominal) > allowed(seen, nominal, 1) or intervals[0].coverage.low is None:
         yield skip("too-few-windows")  # any gap is within the noise

@@ -2,23 +2,26 @@ import numpy as np
 from scipy import stats
 
 from reportgen.analyses.audit import Audit
-from reportgen.analyses.calibration import Calibration, Coverage, Interval, Sharpness
+from reportgen.analyses.calibration import Calibration, Coverage, CoverageOverTime, Interval, Sharpness
+from reportgen.analyses.calibration.score import interval_score
 from reportgen.analyses.calibration.slices import worst_slice
 from reportgen.backtest.backtest import Backtest
 from reportgen.records import Array
 from reportgen.stats.jackknife import Blocks
-from reportgen.stats.summaries import gap_mean
+from reportgen.stats.summaries import gap_mean, group_means
 
 HAIR = 0.01  # of the mean distance between a quantile and the actual value, in that series
+USUAL = 0.8  # the interval nearest to this is followed over time
+MOST_RUNS, WINDOWS_A_RUN = 40, 20
 
 
 def compute(audit: Audit) -> Calibration:
-    return Calibration(_coverage(audit), _sharpness(audit.backtest))
+    return Calibration(_coverage(audit), _sharpness(audit.backtest), interval_score(audit))
 
 
 def _sharpness(backtest: Backtest) -> Sharpness:
     forecast, actual = backtest.forecast, backtest.actual
-    pinball = None if actual is None else float(gap_mean(forecast.pinball_loss(actual)))
+    pinball = None if actual is None else float(gap_mean(forecast.interval_score(actual))) / 2
     if (outer := forecast.outer_quantiles()) is None:
         return Sharpness(None, None, pinball)
     width = outer[1] - outer[0]
@@ -33,7 +36,8 @@ def _coverage(audit: Audit) -> Coverage | None:
         return None
     # A trained quantile of counts lands a hair off the count, and neighbouring ones a hair out of order.
     hair = HAIR * backtest.series.means(np.abs(quantiles - actual[:, :, None]))[:, None]
-    counts = 2 * len(np.unique(actual[:, 0])) <= len(actual)
+    firsts = actual[:, np.isnan(actual).mean(axis=0).argmin()]
+    counts = 2 * len(np.unique(firsts)) <= np.sum(~np.isnan(firsts))
     tie = hair if counts else np.zeros(1)
     below = [_covered(actual, -np.inf, quantiles[:, :, n], level, tie) for n, level in enumerate(levels)]
 
@@ -49,6 +53,22 @@ def _coverage(audit: Audit) -> Coverage | None:
         crossing=float(crossed[~np.isnan(quantiles).any(axis=2)].mean()),
         intervals=intervals,
         worst_slice=worst_slice(audit, next(iter(covered.values())), intervals[0].nominal),
+        over_time=_over_time(
+            backtest, *min(zip(covered.values(), intervals, strict=True), key=lambda own: abs(own[1].nominal - USUAL))
+        ),
+    )
+
+
+def _over_time(backtest: Backtest, inside: Array, interval: Interval) -> CoverageOverTime | None:
+    if (positions := backtest.local_positions()) is None:
+        return None
+    distinct, ranks = np.unique(positions, return_inverse=True)
+    runs = ranks * min(MOST_RUNS, len(distinct), len(positions) // WINDOWS_A_RUN) // len(distinct)
+    coverage = group_means(runs, inside)
+    if (kept := ~np.isnan(coverage)).sum() < 3:
+        return None
+    return CoverageOverTime(
+        interval.nominal, group_means(runs, positions)[kept], backtest.timeline.dated, coverage[kept]
     )
 
 

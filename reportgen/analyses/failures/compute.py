@@ -1,8 +1,7 @@
 import numpy as np
 
-from reportgen.analyses.accuracy import NAIVE
-from reportgen.analyses.accuracy.baselines import baseline_forecasts
-from reportgen.analyses.accuracy.mase import mean_changes
+from reportgen.analyses.accuracy.baselines import baseline_forecasts, best_naive
+from reportgen.analyses.accuracy.mase import trained_changes
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.failures import Bound, BySize, Echo, Failures, Histogram, OverTime, SeriesBreak, Slice
 from reportgen.analyses.failures.bounds import find_bounds
@@ -25,12 +24,9 @@ def compute(audit: Audit) -> Failures:
     backtest, baselines = audit.backtest, baseline_forecasts(audit)
     assert backtest.actual is not None
     # Forecasts and actual values are compared only where there are both.
-    forecast, actual = (
-        np.where(np.isnan(backtest.errors), np.nan, v) for v in (backtest.forecast.point, backtest.actual)
-    )
-    naive = {name: baselines[name] for name in NAIVE if name in baselines} or {"step-median": gap_median(actual, 0)}
-    best = min(naive, key=lambda name: float(np.nan_to_num(gap_mean(np.abs(naive[name] - actual)), nan=np.inf)))
-    slicer = Slicer(backtest, naive[best] - actual, audit.config.fewest_windows)
+    forecast, actual = backtest.scored(backtest.forecast.point), backtest.scored(backtest.actual)
+    best, naive = best_naive(audit) or ("step-median", gap_median(actual, 0))
+    slicer = Slicer(backtest, naive - actual, audit.config.fewest_windows)
     slices = [found for slicing in every_slicing(audit) for found in slicer.slices(slicing)]
 
     bounds = tuple(find_bounds(backtest, audit.config.target.unit))
@@ -47,7 +43,7 @@ def compute(audit: Audit) -> Failures:
         slices=(*_worst_series(slices), *(found for found in slices if found.kind != "series")),
         slices_tried=sum(found.p_worse is not None for found in slices),
         lately=tuple(found for slicing in last_parts(backtest) for found in slicer.slices(slicing)),
-        over_time=_over_time(backtest, forecast, actual, naive[best]),
+        over_time=_over_time(backtest, forecast, actual, naive),
         by_size=_by_size(*sampled, int(scored.any(axis=1).sum()), audit.config.fewest_windows),
         echo=echo,
         bounds=bounds,
@@ -73,9 +69,8 @@ def _series_break(audit: Audit) -> SeriesBreak | None:
     if backtest.training is None or not backtest.series.several:
         return None
     names, codes = backtest.timeline.named_series()
-    changes = mean_changes(backtest.training, backtest.season or 1)
     totals, counts = group_totals(codes, np.abs(backtest.errors))
-    scaled = totals / counts.clip(1) / np.array([changes.get(name, np.nan) for name in names])
+    scaled = totals / counts.clip(1) / trained_changes(backtest, backtest.season or 1)
     judged = np.isfinite(scaled) & (np.bincount(codes) >= audit.config.fewest_windows)
     if judged.sum() < FEWEST_SERIES or not (usual := np.median(scaled[judged])):
         return None

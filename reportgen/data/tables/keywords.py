@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen.data import limits
 from reportgen.data.frequency import known_zone
-from reportgen.data.tables.options import REPEATABLE, TableOptions, set_parameters
+from reportgen.data.tables.options import REPEATABLE, ParsingOptions, TableOptions, declared, set_parameters
 from reportgen.data.typed import structure
 from reportgen.data.values import one_or_several
 from reportgen.errors import InputError, suggest
@@ -18,12 +18,14 @@ SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 TIME_WORDS = ("steps", "excel", "utc")
 
 
-def table_function[T](*, without: Collection[str] = ()) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Give a function the table's options as keywords, which reach it as its keyword `options`, a `TableOptions`.
+def table_function[T](
+    kind: type[ParsingOptions] = TableOptions, *, without: Collection[str] = ()
+) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Give a function the table's options as keywords, which reach it as its keyword `options`, of that kind.
 
     Their descriptions replace the line `{options}` of its docstring.
     """
-    taken = [option for option in fields(TableOptions) if option.name not in without]
+    taken = [option for option in declared(kind) if option.name not in without]
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
         @functools.wraps(function)
@@ -31,7 +33,7 @@ def table_function[T](*, without: Collection[str] = ()) -> Callable[[Callable[..
             _check_call(wrapper, arguments, keywords)
             given = {option.name: keywords.pop(option.name) for option in taken if option.name in keywords}
             try:
-                return function(*arguments, **keywords, options=read_options(**given))
+                return function(*arguments, **keywords, options=read_options(kind, **given))
             except InputError as error:
                 # Messages name an option like --test-from, which this caller knows as test_from.
                 error.args = (re.sub(r"(?<= )--([a-z-]+)", lambda found: found[1].replace("-", "_"), str(error)),)
@@ -71,25 +73,30 @@ def _description(option: Field[Any]) -> str:
     )
 
 
-def read_options(**given: Any) -> TableOptions:
+def read_options(kind: type[ParsingOptions] = TableOptions, /, **given: Any) -> Any:
     """Check a command's options or a function's keywords, where one value may stand for a list of it."""
-    for option in fields(TableOptions):
+    for option in fields(kind):
         if option.type == REPEATABLE:
             given[option.name] = [str(item) for item in one_or_several(given.get(option.name))]
         elif "accepts" in option.metadata and given.get(option.name) is not None:
             given[option.name] = str(given[option.name])
-    options = structure(given, TableOptions)
-    for name, limit in (("lookback", limits.LOOKBACK), ("horizon", limits.HORIZON)):
-        if not 1 <= (steps := getattr(options, name)) <= limit:
-            raise InputError(f"The {name} is {steps:,}. Give from 1 step to the limit of {limit:,}.")
-    if options.target in (*options.future, *options.static):
-        raise InputError(f"{options.target!r} is the target, so it is not known ahead. Its past is always an input.")
+    options = structure(given, kind)
+    if isinstance(options, TableOptions):
+        _check_windows(options)
     return replace(
         options,
         timezone=options.timezone and known_zone(options.timezone),
         separator=options.separator and _separator(options.separator),
         time_format=options.time_format and _time_format(options.time_format),
     )
+
+
+def _check_windows(options: TableOptions) -> None:
+    for name, limit in (("lookback", limits.LOOKBACK), ("horizon", limits.HORIZON)):
+        if not 1 <= (steps := getattr(options, name)) <= limit:
+            raise InputError(f"The {name} is {steps:,}. Give from 1 step to the limit of {limit:,}.")
+    if options.target in (*options.future, *options.static):
+        raise InputError(f"{options.target!r} is the target, so it is not known ahead. Its past is always an input.")
 
 
 def _separator(given: str) -> str:

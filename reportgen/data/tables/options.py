@@ -4,7 +4,7 @@ The command line imports this module to print its help, so it must not import Nu
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, dataclass, field
+from dataclasses import MISSING, Field, dataclass, field, fields
 from datetime import date, tzinfo
 from functools import partial
 from inspect import Parameter, Signature
@@ -26,33 +26,11 @@ parsing_option = partial(option, default=None, parsing=True)  # says how a file 
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions:
-    time: tuple[str, ...] = option(
-        "COL",
-        "The time.",
-        default=(),
-        command="Repeat it for date + hour, or year + month + day.",
-        python="It may be several columns, such as date and hour. By default it is the DataFrame's index.",
-    )
-    target: str = option("COL", "What to forecast. Its past is always an input.", accepts=str | int)
-    lookback: int = option("N", "Past steps that the model sees.")
-    horizon: int = option("N", "Steps to forecast.")
-    past: tuple[str, ...] = option("COL", "An input known up to now.", default=())
-    future: tuple[str, ...] = option("COL", "An input known ahead.", default=())
-    static: tuple[str, ...] = option("COL", "An input fixed for a series.", default=())
-    series: tuple[str, ...] = option("COL", "What tells series apart.", default=())
-    category: tuple[str, ...] = option("COL", "An input whose numbers are codes.", default=())
+class ParsingOptions:
+    """How any table is read."""
+
     missing: tuple[str, ...] = option(
         "VALUE", "A value that means missing.", default=(), accepts=str | float | list[str | float]
-    )
-    unit: str = option("TEXT", "The target's unit, for the report.", default="")
-    test_from: str | None = option(
-        "TIME",
-        "Where the test period begins.",
-        default=None,
-        command="[default: the last 15%]",
-        python="By default it is the last 15% of the times.",
-        accepts=str | date | float | None,
     )
     timezone: str | None = option(
         "ZONE",
@@ -71,6 +49,34 @@ class TableOptions:
     )
     encoding: str | None = parsing_option("NAME", "Unless UTF-8, UTF-16 or Windows-1252.")
 
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(ParsingOptions):
+    time: tuple[str, ...] = option(
+        "COL",
+        "The time.",
+        default=(),
+        command="Repeat it for date + hour, or year + month + day.",
+        python="It may be several columns, such as date and hour. By default it is the DataFrame's index.",
+    )
+    target: str = option("COL", "What to forecast. Its past is always an input.", accepts=str | int)
+    lookback: int = option("N", "Past steps that the model sees.")
+    horizon: int = option("N", "Steps to forecast.")
+    past: tuple[str, ...] = option("COL", "An input known up to now.", default=())
+    future: tuple[str, ...] = option("COL", "An input known ahead.", default=())
+    static: tuple[str, ...] = option("COL", "An input fixed for a series.", default=())
+    series: tuple[str, ...] = option("COL", "What tells series apart.", default=())
+    category: tuple[str, ...] = option("COL", "An input whose numbers are codes.", default=())
+    unit: str = option("TEXT", "The target's unit, for the report.", default="")
+    test_from: str | None = option(
+        "TIME",
+        "Where the test period begins.",
+        default=None,
+        command="[default: the last 15%]",
+        python="By default it is the last 15% of the times.",
+        accepts=str | date | float | None,
+    )
+
     def inputs(self) -> list[str]:
         """List each column that holds values once, starting with the target."""
         return list(dict.fromkeys((self.target, *self.past, *self.future, *self.static)))
@@ -82,3 +88,8 @@ def set_parameters(function: Callable[..., Any], signature: Signature, parameter
     function.__signature__ = signature  # type: ignore[attr-defined]
     function.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
     function.__annotations__["return"] = signature.return_annotation
+
+
+def declared(kind: type[ParsingOptions]) -> list[Field[Any]]:
+    """A class's options, its own before those that every table has."""
+    return sorted(fields(kind), key=lambda option: option in fields(ParsingOptions))

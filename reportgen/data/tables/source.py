@@ -9,7 +9,7 @@ import os
 import re
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from reportgen.data import limits
 from reportgen.data.cells import SNIFFED_LINES, as_header, read_cells
-from reportgen.data.tables.options import TableOptions
+from reportgen.data.tables.options import ParsingOptions
 from reportgen.data.text import decode
 from reportgen.errors import InputError, listed, suggest
 from reportgen.records import record
@@ -39,11 +39,15 @@ class Source:
     separator: str | None  # None if the cells have types; else they are text, and not every row need be data
     label: str  # for messages
     name: str  # for the report
+    index: tuple[str, ...] = ()  # the columns that were its index, unless that only counted the rows
 
 
-def open_table(given: TableSource, options: TableOptions) -> Source:
+def open_table(
+    given: TableSource, options: ParsingOptions, names: Sequence[str], label: str = "the DataFrame"
+) -> Source:
+    """`names` are columns to look for, in a header below a title or among a workbook's sheets."""
     if not isinstance(given, str | os.PathLike):
-        return Source(_flat(_as_pandas(given), options), None, "the DataFrame", "the table")
+        return Source(_flat(frame := _as_pandas(given)), None, label, "the table", _index_names(frame))
     path = Path(given)
     name = printable(path.name)
     if path.is_dir():
@@ -58,11 +62,10 @@ def open_table(given: TableSource, options: TableOptions) -> Source:
             frame = pd.read_parquet(path)
         if frame.columns.empty:
             raise InputError(f"{path} holds no Parquet file. Name the table's file.")
-        return Source(_flat(frame, options), None, str(path), name)
-    names = [*options.time, options.target]
+        return Source(_flat(frame), None, str(path), name, _index_names(frame))
     if path.suffix.lower() in WORKBOOKS:
         # As text, a sheet loses its titles and totals in the same way as a CSV file.
-        text = _sheet(path, options).map(_unmistakable).to_csv(index=False, header=False)
+        text = _sheet(path, options.sheet, names).map(_unmistakable).to_csv(index=False, header=False)
         return Source(*read_cells(path, text, names, ","), str(path), name)
     return Source(*read_cells(path, _text(path, options.encoding), names, options.separator), str(path), name)
 
@@ -88,18 +91,18 @@ def _readable(path: Path, remedy: str) -> AbstractContextManager[None]:
     return limits.refusing(f"{path} cannot be read as a {path.suffix} file", remedy, Exception)
 
 
-def _flat(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
+def _index_names(frame: pd.DataFrame) -> tuple[str, ...]:
+    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+        return ()
+    return tuple(INDEX if name is None else str(name) for name in frame.index.names)
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the frame with the levels of its index among the columns."""
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     levels = {INDEX if name is None else str(name): n for n, name in enumerate(frame.index.names)}
-    levels = {name: n for name, n in levels.items() if name not in frame.columns}
-    if not options.time:
-        times = [n for n, name in enumerate(frame.index.names) if str(name) not in options.series]
-        if len(times) != 1 or isinstance(frame.index, pd.RangeIndex):
-            raise InputError("The index is not the time. Name the time's column, or pass time='index' to count rows.")
-        levels[INDEX] = times[0]
-    columns = {name: frame.index.get_level_values(n).array for name, n in levels.items()}
-    return pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns)], axis=1)
+    columns = {name: frame.index.get_level_values(n).array for name, n in levels.items() if name not in frame.columns}
+    return pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns, copy=False)], axis=1)
 
 
 def _text(path: Path, encoding: str | None) -> str:
@@ -136,8 +139,8 @@ def _only(names: list[str]) -> str:
     return names[0]
 
 
-def _sheet(path: Path, options: TableOptions) -> pd.DataFrame:
-    """Read the sheet that was named, or else the one with the target."""
+def _sheet(path: Path, named: str | None, names: Sequence[str]) -> pd.DataFrame:
+    """Read the sheet that was named, or else the one with most of those columns."""
     with _readable(path, "Save it as .xlsx or CSV, without a password."):
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as packed:
@@ -147,16 +150,18 @@ def _sheet(path: Path, options: TableOptions) -> pd.DataFrame:
             def cells(sheet: str, rows: int | None = None) -> pd.DataFrame:
                 return pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False, nrows=rows)
 
-            def has_target(sheet: str) -> bool:
-                return as_header(options.target) in map(as_header, map(str, cells(sheet, SNIFFED_LINES).values.flat))
+            def found(sheet: str) -> int:
+                return len(
+                    {*map(as_header, names)}
+                    & {as_header(str(cell)) for cell in cells(sheet, SNIFFED_LINES).values.flat}
+                )
 
             sheets = book.sheet_names
-            if options.sheet and options.sheet not in sheets:
-                raise InputError(f"{path} has no sheet {options.sheet!r}. {suggest(options.sheet, sheets)}")
-            chosen = [options.sheet] if options.sheet else list(filter(has_target, sheets))
-            chosen = chosen or sheets
-            if len(chosen) > 1:
+            if named and named not in sheets:
+                raise InputError(f"{path} has no sheet {named!r}. {suggest(named, sheets)}")
+            counts = {named: 0} if named else {sheet: found(sheet) for sheet in sheets}
+            if len(chosen := [sheet for sheet, count in counts.items() if count == max(counts.values())]) > 1:
                 raise InputError(
-                    f"{options.target!r} is not in exactly one sheet of {path}. Choose a --sheet: {listed(chosen)}."
+                    f"The table is not in exactly one sheet of {path}. Choose a --sheet: {listed(chosen)}."
                 )
             return cells(chosen[0])

@@ -9,7 +9,7 @@ import pandas as pd
 from reportgen.data.cells import as_header
 from reportgen.data.tables.options import TableOptions
 from reportgen.data.tables.repeats import refuse_repeats
-from reportgen.data.tables.source import INDEX, Source, TableSource, open_table
+from reportgen.data.tables.source import Source, TableSource, open_table
 from reportgen.data.tables.times import in_zone, parse_time, skipped_by_clocks
 from reportgen.data.tables.values import decimal_mark, one_spelling, parse_categories, parse_values
 from reportgen.data.text import loosely
@@ -35,13 +35,15 @@ class Table:
 
 def read_table(given: TableSource, options: TableOptions, *, averaging: bool = False) -> Table:
     """With `averaging`, a very few times may have two targets."""
-    source = open_table(given, options)
-    time = options.time or (INDEX,)
+    source = open_table(given, options, [*options.time, options.target])
+    time = options.time or tuple(name for name in source.index if name not in options.series)
+    if not options.time and len(time) != 1:
+        raise InputError("The index is not the time. Name the time's column, or pass time='index' to count rows.")
     wanted = dict.fromkeys((*time, *options.series, *options.inputs()))
-    columns = pd.DataFrame({name: source.cells.iloc[:, _find_column(name, source)] for name in wanted})
+    columns = pd.DataFrame({name: source.cells.iloc[:, find_column(name, source)] for name in wanted})
     skipped = 0
     if source.separator:
-        columns, skipped = _data_rows(columns, time)
+        columns, skipped = data_rows(columns, time)
     for name, column in columns.items():
         if column.dtype == object and column.map(type).isin((list, tuple, set, dict, bytes, Array)).any():
             raise InputError(f"Column {name!r} holds lists, records or bytes. Choose one of plain numbers or text.")
@@ -88,7 +90,7 @@ def _series(columns: pd.DataFrame, wall: Array) -> pd.Series:
     return unified if repeats[0] == repeats[1] else series
 
 
-def _find_column(name: str, source: Source) -> int:
+def find_column(name: str, source: Source) -> int:
     header = list(source.cells.columns)
     for spelling in (str.strip, loosely, as_header):
         found = [n for n, known in enumerate(header) if spelling(known) == spelling(name)]
@@ -112,7 +114,7 @@ def _find_column(name: str, source: Source) -> int:
     raise InputError(f"There is no column {name!r} in {source.label}. {suggest(name, filter(None, header))}{garbled}")
 
 
-def _data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:
+def data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:
     """Drop empty rows. Also drop, and count, comments, a row of units, repeated headers and closing totals or notes."""
     columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
     columns = columns[(columns != "").any(axis=1)]

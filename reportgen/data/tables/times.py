@@ -11,7 +11,7 @@ import pyarrow as pa
 from reportgen.data import limits
 from reportgen.data.frequency import DAY, HOUR
 from reportgen.data.tables.dates import YEARS, one_period, parse_dates, parse_distinct, seconds_of_day
-from reportgen.data.tables.options import TableOptions
+from reportgen.data.tables.options import ParsingOptions
 from reportgen.data.tables.values import stripped
 from reportgen.data.tables.zones import ZONED, split_zone
 from reportgen.data.text import loosely
@@ -43,7 +43,7 @@ class Times:
     zone: str | None = None  # if their type names one
 
 
-def parse_time(columns: list[pd.Series], options: TableOptions) -> Times:
+def parse_time(columns: list[pd.Series], options: ParsingOptions) -> Times:
     columns = list(map(_plainly_typed, columns))
     form = options.time_format or ""
     if "%" in form and columns[0].dtype.kind != "M":
@@ -203,7 +203,7 @@ def _from_day_of_year(year: pd.Series, day: pd.Series) -> Array:
     return wall
 
 
-def _from_column(column: pd.Series, options: TableOptions) -> Times:
+def _from_column(column: pd.Series, options: ParsingOptions) -> Times:
     if column.dtype.kind in "mM":
         _require(column, column.notna().to_numpy(), "a time. Fill it in, or drop the row.")
         if column.dtype.kind == "m":

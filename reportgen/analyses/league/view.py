@@ -1,0 +1,39 @@
+import numpy as np
+
+from reportgen.analyses.analysis import NothingToShowError
+from reportgen.analyses.league import League
+from reportgen.results import Results
+
+MOST_LISTED, ON_PAGE_1, MOST_DRAWN = 16, 5, 4
+
+
+class View:
+    def __init__(self, league: League, results: Results) -> None:
+        entries = league.entries
+        if len(entries) + len(league.unranked) < 2:
+            raise NothingToShowError
+        self.measured, self.best = league, entries[0]
+        self.judged = next(entry for entry in entries if entry.model == results.scope.model)
+        self.tied = [entry.model for entry in entries[1:] if entry.among_best]
+        self.beaten = [entry for entry in entries if not entry.among_best]
+        self.tested = self.best.mae.low is not None  # whether the forecasts are enough for intervals
+        self.listed = [entry for n, entry in enumerate(entries) if n < MOST_LISTED or entry is self.judged]
+        self.leading = [entry for n, entry in enumerate(entries) if n < ON_PAGE_1 or entry is self.judged]
+        self.drawn = entries[:MOST_DRAWN]
+        self.with_gaps = sorted((entry for entry in entries if entry.missing), key=lambda entry: -entry.missing)
+        by_step = np.array([entry.by_step for entry in entries])
+        winners = np.nan_to_num(by_step, nan=np.inf).argmin(axis=0)[~np.isnan(by_step[0])]
+        self.steps = len(winners)
+        self.steps_won = {entry.model: int(np.sum(winners == n)) for n, entry in enumerate(entries)}
+        self.series = sum(entry.series_won for entry in entries)
+        self.most_series = max(entries, key=lambda entry: entry.series_won)
+        self.best_in_total = min(entries, key=lambda entry: entry.total.mae if entry.total else 0)
+        # Of the central intervals that all have, the nearest to 80%.
+        common = [
+            level for level in self.best.coverage if all(level in own.coverage for own in entries if own.coverage)
+        ]
+        common = common or [level for own in entries for level in own.coverage]
+        self.level = min(common, key=lambda level: abs(float(level) - 80), default=None)
+        self.has_wis = any(entry.wis for entry in entries)
+        same, change = results.config.thresholds["same_loss"], league.average and league.average.change
+        self.average_helps = bool(change and change.value < -same and change.bounds()[1] < 0)
