@@ -121,7 +121,7 @@ def test_it_is_archived_rendered_and_compared_like_any_audit(results, folder):
     assert (folder / "again.json").read_bytes() == (folder / "audit.json").read_bytes()
     assert json.loads((folder / "audit.json").read_text())["provenance"]["model"] is None
     text = words(again)
-    assert "the challenger theirs" in text
+    assert "Which model is best?" in text
     assert "attention" not in text.lower()
     changes = reportgen.compare(evaluate(stored(noise=1.2)), again)
     assert changes.verdict == "better"

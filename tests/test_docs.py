@@ -16,6 +16,7 @@ from reportgen.analyses.registry import CHECKS, THRESHOLDS
 from reportgen.cli.main import run
 from reportgen.figures import gallery
 from reportgen.figures.style import encode, new_figure
+from tests import stored
 from tests.keras_backend import tiny
 from tests.needs import pango
 
@@ -52,8 +53,11 @@ def test_the_examples_run(folder, monkeypatch):
     columns = {name: rng.random(140) for name in ("sales", "price", "offer")}
     pd.DataFrame({"date": np.tile(days, 2), "shop": np.repeat(["a", "b"], 70), **columns}).to_csv("sales.csv")
 
+    stored.history().to_csv("history.csv", index=False)
+    stored.backtest(stored.history()).to_parquet("cv.parquet")
+
     commands = [line for code in blocks("sh") for line in code.splitlines() if line.startswith("reportgen ")]
-    assert {command.split()[1] for command in commands} == {"build", "render", "verify", "compare", "fit"}
+    assert {command.split()[1] for command in commands} == {"build", "render", "verify", "compare", "fit", "evaluate"}
     for command in commands:
         assert run(shlex.split(command)[1:]) == 0, command
     frame = pd.DataFrame({"date": days, "area": 1, "age": 2})
@@ -82,6 +86,6 @@ def test_links_resolve():
 
 
 def test_every_check_and_threshold_is_documented():
-    methods = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    methods = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "forecasts.md"))
     for name in [*THRESHOLDS, *CHECKS]:
         assert f"`{name}`" in methods

@@ -122,6 +122,16 @@ def point_forecast(model):
     return keras.Model(model.inputs, model.outputs[0][:, :, 1])
 
 
+def partly_unpriced(test):
+    return test | {"future": np.where(np.arange(len(test["future"]))[:, None, None] % 5, test["future"], np.nan)}
+
+
+def second_output_in_cents(factor=100):
+    model, data = point_forecast(linear()), sales()
+    both = keras.Model(model.inputs, ops.concatenate([model.outputs[0], factor * model.outputs[0]], axis=2))
+    return audit(both, data | {"target": np.tile(data["target"].reshape(-1, HORIZON, 1), 2)})
+
+
 def late(day):
     return day > 0.9 * DAYS
 
@@ -137,6 +147,8 @@ MISTAKES = {
     "data-consistent": ("warn", lambda: audit(edit=lambda test: sound.take(test, np.arange(400) % 200))),
     "weights-trained": ("fail", untrained),
     "forecast-varies": ("fail", lambda: audit(linear(memory=1e-4, price=0, level=20))),
+    "forecasts-complete": ("warn", lambda: audit(edit=partly_unpriced)),
+    "other-outputs": ("warn", second_output_in_cents),
     "beats-baseline": ("fail", lambda: audit(linear(price=-0.5))),
     "more-than-echo": ("warn", lambda: audit(linear(memory=1, price=-0.05, level=0, lagged=last_value))),
     "weak-spots": ("warn", lambda: audit(data=sales(lambda day, price: 1.5 * (day % 7 == 6)))),
@@ -173,6 +185,8 @@ def test_a_sound_forecaster_raises_nothing():
     results = audit(reruns=[linear(memory=0.45, level=11, price=-1.1)])
     statuses = {check: worst_status(results.findings, check) for check in CHECKS}
     assert statuses.pop("unbiased") == "skipped"  # for a median
+    assert statuses.pop("other-outputs") == "skipped"
+    assert second_output_in_cents(factor=1).status("other-outputs") == "pass"
     assert audit(point_forecast(linear()), config=None).status("unbiased") == "pass"
     assert {check for check, status in statuses.items() if status != "pass"} == {
         *("attention-has-pattern", "attention-matters", "attention-faithful", "heads-differ", "vsn-agrees")

@@ -63,7 +63,7 @@ RULES: dict[type, Mapping[str, Rule]] = {
     SeriesBreak: dict.fromkeys(("times", "error_share"), lambda _, value, __: float(f"{value:.2g}")),
     Slice: {
         **dict.fromkeys(("mae", "bias", "naive_mae"), ERROR),
-        **dict.fromkeys(("error_ratio", "ratio", "excess_bias"), RATIO),
+        **dict.fromkeys(("error_ratio", "ratio", "excess_bias", "rmse_ratio"), RATIO),
         "size": LEVEL,
     },
     OverTime: {"forecast": LEVEL, "actual": LEVEL, "mae": ERROR, "naive_mae": ERROR},
@@ -92,17 +92,15 @@ class Privacy:
         return float(np.nanmedian(self.backtest.series.deviations(np.nan_to_num(self.backtest.actual))))
 
     def by_series(self, scores: SeriesScores) -> SeriesScores:
-        """Every series keeps its row. One of too few windows has no scores, and the others' are rounded."""
-        windows, rounded = np.where(scores.windows >= SEVERAL, scores.windows, np.nan), dict[str, Any]()
-        for name in ("mae", "rmse", "bias", "naive_mae"):
-            step = STEP * (self.mae or 1) / windows
-            rounded[name] = step * np.round(getattr(scores, name) / step)
+        """A series of too few windows loses its row, and the others' scores are rounded."""
+        kept = scores.windows >= SEVERAL
+        own = {name: np.asarray(values)[kept] for name, values in vars(scores).items()}
+        step = STEP * (self.mae or 1) / own["windows"]
+        rounded = {name: step * np.round(own[name] / step) for name in ("mae", "rmse", "bias", "naive_mae")}
         with np.errstate(invalid="ignore", divide="ignore"):
-            return replace(
-                scores,
-                **rounded,
-                **{name: getattr(scores, name) * rounded["mae"] / scores.mae for name in ("wape", "mase")},
-            )
+            rounded |= {name: own[name] * rounded["mae"] / own["mae"] for name in ("wape", "mase")}
+        columns: dict[str, Any] = own | rounded | {"names": tuple(own["names"].tolist())}
+        return SeriesScores(**columns)
 
     def applied[T](self, value: T) -> T:
         """Any result, or part of one, as it may be stored."""

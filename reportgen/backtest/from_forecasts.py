@@ -45,6 +45,8 @@ def backtest_of(
     assert actual is not None
 
     forecasts = _judged_first(list(_forecasts(table, windows)), actual, options.model)
+    if config.name and len(forecasts) == 1:
+        forecasts = [replace(forecasts[0], name=config.name)]
     made = ~np.isnan(forecasts[0].point)
     scored = made & ~np.isnan(actual)
     if not (kept := scored.any(axis=1)).any():

@@ -26,6 +26,13 @@ class KnownValues:
         nearest = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[nearest] == keys, self.values[nearest], np.nan)
 
+    def earlier(self, lag: int) -> Array:
+        """For each value, the one that many steps before it."""
+        values = np.roll(self.values, lag)
+        broken = np.flatnonzero(np.roll(self.keys, lag) != self.keys - lag)
+        values[broken] = self.at(self.keys[broken] - lag)
+        return values
+
     def around(self, rows: Rows, offsets: Array) -> Array:
         """(windows, offsets): the values that many steps after each window's first forecast step."""
         starts, lowest = self.starts[rows], int(np.min(offsets))
@@ -37,6 +44,9 @@ class KnownValues:
         lasts = firsts + width
         broken = (lasts >= len(self.keys)) | (self.keys.take(lasts, mode="clip") != starts + lowest + width)
         values = self.values.take(firsts[:, None] + (offsets - lowest), mode="clip")
+        nearest = self.keys.take(firsts, mode="clip") - starts - lowest
+        values[broken] = np.nan
+        broken &= (nearest >= 0) & (nearest <= width)  # the others have none of them
         distinct, back = np.unique(offsets, return_inverse=True)
         values[broken] = self.at(starts[broken, None] + distinct)[:, back]
         return values

@@ -83,6 +83,11 @@ def parse_iso(text: str) -> datetime.datetime:
     return datetime.datetime.fromisoformat(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text.upper())
 
 
+def zone_name(zone: object) -> str | None:
+    """The IANA name of one of zoneinfo's, or of pytz's, which pandas 2 gives."""
+    return getattr(zone, "key", None) or getattr(zone, "zone", None)
+
+
 def format_time(time: Any) -> str:
     """Write a date, or a plain number that stands for a time, as the report does."""
     return str(time).replace("T", " ").removesuffix(":00") if time.dtype.kind == "M" else f"time {time:.15g}"
@@ -99,7 +104,7 @@ def own_clock(values: Array, utc: Array, label: str) -> tuple[Array, str | None]
     wall = np.array([parse_iso(text).replace(tzinfo=None) for text in as_text(values)], "M8[s]")
     if len(np.unique(wall - utc)) == 1 or (wall == wall.astype("M8[D]")).all():
         return wall, None
-    if zone := getattr(getattr(first, "tzinfo", None), "key", None):
+    if zone := zone_name(getattr(first, "tzinfo", None)):
         return utc, zone
     raise InputError(
         f"The times in {label} have several offsets from UTC, which name no zone. Put the report's in the config, such "

@@ -99,7 +99,7 @@ def _slice_panel(axes: Axes, panel: Panel, labels: Labels) -> None:
         names = [labels.text(value, 17) if panel.kind == "series" else value.replace("-", "−") for value in values]
         axes.set_yticks(places, names)
         axes.tick_params(axis="y", length=0)
-        name = "Worst series" if panel.kind == "series" else labels.name(panel.by, 24)
+        name = {"series": "Worst series", "size": "By size of forecast"}.get(panel.kind) or labels.name(panel.by, 24)
         axes.set(xlabel=title, ylim=(len(own) - 0.5, -0.5))
         axes.set_title(
             f"{name} ({labels.text(panel.unit)})" if 0 < len(panel.unit) < 26 - len(name) else name, loc="right"

@@ -6,7 +6,7 @@ from itertools import groupby
 from reportgen.analyses.calibration import Calibration
 from reportgen.analyses.failures import Failures
 from reportgen.analyses.registry import ANALYSES, CHECKS, applicable_checks, checks_of, is_known
-from reportgen.report.labels import Labels
+from reportgen.report.labels import Labels, spoken_series
 from reportgen.results import Results
 from reportgen.results.findings import Finding
 from reportgen.text.names import STREAM_WORDS
@@ -21,6 +21,8 @@ class Outcome:
         self.threshold, self.reason = first.threshold, first.reason
         self.mixed = any(own.reason != first.reason for own in found)
         self.subjects = [names.get(own.subject, own.subject) for own in found if own.subject]
+        if self.check == "weak-spots":
+            self.subjects = list(map(spoken_series, self.subjects))
         # A check may have several conditions, whose values are of different kinds.
         values = [own.value for own in found if own.value is not None and own.reason == first.reason]
         self.lowest, self.highest = min(values, default=None), max(values, default=None)

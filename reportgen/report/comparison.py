@@ -70,6 +70,7 @@ def _alarms(changes: Comparison) -> list[FindingRow]:
 def _marks(audit: Results) -> list[str | None]:
     origin, model = audit.provenance, audit.provenance.model
     return [
+        audit.config.name or (None if model else audit.scope.model),
         model.file if model else None,
         f"“{audit.config.title}”",
         origin.data.file and f"the audit on {origin.data.file}",

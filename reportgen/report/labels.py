@@ -42,6 +42,11 @@ POSITION_TITLES = {
 }
 
 
+def spoken_series(name: str) -> str:
+    """A bare number would read as a count."""
+    return f"series {name}" if name.isdigit() else name
+
+
 class Labels:
     def __init__(self, results: Results) -> None:
         self._config, self._scope, self._step = results.config, results.scope, results.scope.frequency
@@ -74,7 +79,7 @@ class Labels:
             unit = "" if self._scope.within_series else self.text(self._config.target.unit, 16)
             return f"forecasts {found.value.replace('-', '−')} {unit}".strip()
         if found.kind not in ("level", "range"):
-            return self.text(found.value, width + 12)
+            return self.text(spoken_series(found.value), width + 12)
         if found.value == "missing":
             return f"{self.name(found.by, width)} missing"
         name = self.name(found.by, width) + (" =" if found.kind == "level" else "")

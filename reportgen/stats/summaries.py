@@ -1,6 +1,5 @@
 """Plain summaries of arrays. NaN marks a gap."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,14 +32,26 @@ def row_sums(values: Array | Sums) -> Sums:
     if len(gapped := np.flatnonzero(np.isnan(totals))):  # only these need a second look
         own = rows[gapped]
         absent = np.isnan(own)
-        own[absent] = 0
-        totals[gapped], counts[gapped] = own.sum(axis=1, dtype="f8"), rows.shape[1] - absent.sum(axis=1)
+        np.putmask(own, absent, 0)
+        totals[gapped] = np.einsum("ij->i", own, dtype="f8")
+        counts[gapped] -= np.einsum("ij->i", absent, dtype="i8")
     return Sums(totals, counts)
+
+
+def stretch_sums(values: Array, lows: Array, highs: Array) -> Sums:
+    """Of each stretch `low:high` of a row of values."""
+    present = np.append(~np.isnan(values), False)
+    edges, filled = np.column_stack([lows, highs]).ravel(), highs > lows
+    parts = (np.where(present, np.append(values, 0), 0), present)
+    return Sums(*(np.where(filled, np.add.reduceat(own, edges, dtype="f8")[::2], 0) for own in parts))
 
 
 def gap_mean(values: Array, axis: int | None = None) -> Array:
     """The mean of the values that are there, or NaN where none is."""
     with np.errstate(invalid="ignore"):
+        if axis is None and values.ndim == 2 and values.size:
+            sums = row_sums(values)
+            return np.asarray(sums.totals.sum() / sums.counts.sum())
         if values.size and not np.isnan(totals := values.sum(axis=axis)).any():
             return np.asarray(totals / (values.size // np.size(totals)))
         present = ~np.isnan(values)
@@ -61,8 +72,12 @@ def dense_codes(keys: Array) -> tuple[Array, Array]:
 
 
 def gap_median(values: Array, axis: int | None = None) -> Array:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a step may have no value at all
-        return np.asarray(np.nanmedian(values, axis=axis))
+    """By one sort, which puts the gaps last. NumPy's own takes many times as long over short rows."""
+    ordered = np.sort(values.ravel() if axis is None else np.moveaxis(values, axis, -1))
+    if not ordered.shape[-1]:
+        return np.full(ordered.shape[:-1], np.nan)
+    counts = np.sum(~np.isnan(ordered), axis=-1, keepdims=True)
+    return np.take_along_axis(ordered, np.concatenate([(counts - 1) // 2, counts // 2], axis=-1), -1).mean(axis=-1)
 
 
 def pooled_quantiles(values: Array, shares: Sequence[float] | Array, among: int) -> Array:

@@ -118,7 +118,7 @@ def _check(options: ForecastOptions, config: Config) -> None:
     if options.horizon is not None and not 1 <= options.horizon <= limits.HORIZON:
         raise InputError(f"The horizon is {options.horizon:,}. Give from 1 step to the limit of {limits.HORIZON:,}.")
     if options.level is not None and not 1 < options.level < 100:
-        raise InputError(f"The level is {options.level:g}. Give it in percent, as in --level 80.")
+        raise InputError(f"The level is {options.level:g}. Give it in percent, such as 80.")
     if (config.target.offset, config.target.scale) != (0, 1) or config.target.logged:
         raise InputError(
             "Stored forecasts are scored as they are. Bring the table to real units, and remove the config's offset, "

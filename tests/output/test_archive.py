@@ -78,7 +78,7 @@ def test_json_and_numpy_alone_read_an_archive(sound):
 
 def test_size_does_not_grow_with_the_windows():
     def unpacked(count):
-        results = toy.audit(data=toy.windows(count, series=np.arange(count) // 60), windows=None)
+        results = toy.audit(data=toy.windows(count, series=np.arange(count) * 20 // count), windows=None)
         return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(members.pack(results))).infolist())
 
     assert unpacked(3600) == pytest.approx(unpacked(1200), rel=0.02)

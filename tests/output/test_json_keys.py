@@ -30,15 +30,15 @@ EFFECT = {
     "shift": ESTIMATE,
     "mae_change": ESTIMATE,
 }
-PROVENANCE = {"": "created period versions model data train", "model": SOURCE, "data": SOURCE, "train": SOURCE}
+PROVENANCE = {"": "created period versions model data train actuals", "model": SOURCE, "data": SOURCE, "train": SOURCE}
 AUDIT = {
-    "": "format verdict verdict_reasons windows accuracy slices spread spread_between features groups streams lags "
-    "attention completeness responses interactions explanations range outputs unusual_periods reruns findings "
-    "conclusion gaps unread settings provenance",
+    "": "format verdict verdict_reasons windows accuracy league slices spread spread_between features groups "
+    "streams lags attention completeness responses interactions explanations range outputs unusual_periods reruns "
+    "findings conclusion gaps unread settings provenance",
     "verdict": "model explanations",
     "verdict_reasons": "model explanations",
     "windows": "given usable audited",
-    "accuracy": "mae mae_interval bias bias_interval relative_bias mse rmse wape mase by_step baselines",
+    "accuracy": "mae mae_interval bias bias_interval relative_bias mse rmse wape mase wis by_step baselines",
     "accuracy.baselines": "name mae mae_interval gap gap_interval",
     "slices": "kind by value windows mae bias naive_mae error_ratio ratio p_worse lean p_lean",
     "features": "name stream vsn saliency saliency_interval integrated_gradients integrated_gradients_interval "
@@ -54,7 +54,7 @@ AUDIT = {
     "responses": "kind feature relative shares name shape forecast_by_step values forecast changes_sign",
     "interactions": "pair strength share",
     "explanations": "kind time series forecast actual window reference reference_windows contributions standard_errors",
-    "range": "width width_by_step pinball coverage_by_step drivers",
+    "range": "width width_by_step pinball coverage_by_step wis drivers",
     "range.drivers": DRIVER,
     "outputs": "mae bias constant_mae drivers",
     "outputs.drivers": DRIVER,

@@ -159,6 +159,16 @@ def test_each_series_has_its_own_holidays_and_a_week_its_own_days():
     assert set(windows.labels(windows.starts)["time"]) < set(days.to_numpy("M8[s]"))
 
 
+def test_one_series_outage_is_a_gap_and_a_stray_sunday_is_named():
+    days = pd.bdate_range("2020-01-01", periods=300)
+    whole = pd.concat(pd.DataFrame({"t": days, "s": n, "y": 1.0}) for n in range(3))
+    closed = whole["t"].isin(days[100:105])
+    assert from_frame(whole[~closed], series="s")[0].grid.counts["holidays"] == 15
+    assert from_frame(whole[~closed | (whole["s"] > 0)], series="s")[0].grid.counts["holidays"] == 0
+    with pytest.raises(InputError, match="Only 1 of the rows are for a Sunday"):
+        from_frame(pd.concat([whole, whole[:1].assign(t=pd.Timestamp("2020-03-01"))]), series="s")
+
+
 def test_many_absent_working_days_are_gaps():
     days = pd.bdate_range("2020-01-01", periods=900)
     windows, _ = from_frame(pd.DataFrame({"t": days.delete(range(3, 900, 4)), "y": 1.0}))

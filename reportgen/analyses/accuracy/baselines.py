@@ -51,9 +51,10 @@ def _averages_before(test: Backtest) -> dict[str, Array]:
     codes = test.timeline.named_series()[1]
     firsts = test.timeline.order[np.flatnonzero(np.diff(codes[test.timeline.order], prepend=-1))]
     steps = min(max(AVERAGED_SEASONS * (test.season or 1), test.horizon, FEWEST_AVERAGED), MOST_AVERAGED)
-    past = test.observed.around(firsts, np.arange(-steps, 0) - (test.gap or 0))
-    if np.isnan(past[:, -2:]).any(axis=1).mean() > 0.5:
+    offsets = np.arange(-steps, 0) - (test.gap or 0)
+    if np.isnan(test.observed.around(firsts, offsets[-2:])).any(axis=1).mean() > 0.5:
         return {}
+    past = test.observed.around(firsts, offsets)
     averages = {"mean": gap_mean(past, axis=1), "median": gap_median(past, axis=1)}
     kind, shape = "series" if codes.any() else "step", (len(test), test.horizon)
     return {f"{kind}-{word}": np.broadcast_to(own[codes, None], shape) for word, own in averages.items()}
@@ -77,6 +78,10 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
         from reportgen.analyses.accuracy.trees import Trees  # scikit-learn is slow to import
 
         trees = Trees(test, len(folds), generator(seed, "trees"))
+    (names, theirs), matched = source.timeline.named_series(), None
+    if test.series.several and source.timeline.names is not None and test.timeline.names is not None:
+        codes, (own_names, ours) = {name: code for code, name in enumerate(names)}, test.timeline.named_series()
+        matched = np.array([codes.get(name, len(names)) for name in own_names])[ours]
     forecasts: dict[str, Array] = {}
 
     def store(name: str, rows: Array, values: Array) -> None:
@@ -87,11 +92,10 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
     for known, tested in folds:
         fitted = known[stratified(len(known), min(MAX_FITTED, affordable), generator(seed, "baselines"))]
         wanted = target[fitted].astype("f8")
-        theirs, ours = source.timeline.names, test.timeline.names
         for word, average in AVERAGES.items():
             store(f"step-{word}", tested, average(wanted, axis=0))
-            if test.series.several and theirs is not None and ours is not None:
-                store(f"series-{word}", tested, _by_series(average, theirs[known], target[known], ours[tested]))
+            if matched is not None:
+                store(f"series-{word}", tested, _by_series(average, theirs[known], target[known], matched[tested]))
         if source.covariates and test.covariates and trees:
             inputs = source.covariates.windows.take(fitted)
             regressions: dict[str, Callable[..., Array]] = fit_ridges(inputs, wanted)
@@ -105,13 +109,14 @@ def _fitted_forecasts(test: Backtest, seed: int) -> dict[str, Array]:
     return _with_stand_ins(test, forecasts)
 
 
-def _by_series(average: Callable[[Array], Array], series: Array, target: Array, wanted: Array) -> Array:
-    """A series that was never seen gets the average of all."""
-    names, codes = np.unique(series, return_inverse=True)
-    parts = np.split(target[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    averages = np.array([average(own) for own in parts])
-    nearest = np.searchsorted(names, wanted).clip(max=len(names) - 1)
-    return np.where(names[nearest] == wanted, averages[nearest], average(target))[:, None]
+def _by_series(average: Callable[..., Array], series: Array, target: Array, wanted: Array) -> Array:
+    """Series of one length are averaged together. One that was never seen gets the average of all."""
+    order, sizes = np.argsort(series, kind="stable"), np.bincount(series, minlength=wanted.max() + 1)
+    averages = np.full(len(sizes), np.nan if sizes[wanted].all() else average(target))
+    for size in np.unique(sizes[sizes > 0]):
+        alike = sizes == size
+        averages[alike] = average(target[order[alike[series[order]]]].reshape(alike.sum(), -1), axis=1)
+    return averages[wanted, None]
 
 
 def _earlier_folds(backtest: Backtest) -> Iterator[tuple[Array, Array]]:

@@ -9,7 +9,7 @@ from reportgen.analyses.accuracy import MaseScale
 from reportgen.analyses.audit import Audit, shared
 from reportgen.backtest.backtest import Backtest
 from reportgen.records import Array
-from reportgen.stats.summaries import group_means, row_sums
+from reportgen.stats.summaries import group_means, row_sums, stretch_sums
 
 MOSTLY_EARLIER = 0.9  # share of the series that must have a history. Any other is too new to have a scale
 
@@ -59,15 +59,16 @@ def mean_changes(split: Backtest, lag: int, *, earlier: bool = False) -> Array:
     order = np.argsort(known.starts, kind="stable")
     starts = known.starts[order]
     # Series lie far apart among the keys, so a moment belongs to that of the nearest window.
-    counts = np.diff(
-        np.searchsorted(known.keys, (starts[1:] + starts[:-1]) // 2, "right"), prepend=0, append=len(known.keys)
-    )
-    changes = np.abs(known.values - known.at(known.keys - lag))
+    edges = np.searchsorted(known.keys, (starts[1:] + starts[:-1]) // 2, "right")
+    edges = np.concatenate([[0], edges, [len(known.keys)]])
+    lows, highs = edges[:-1], edges[1:]
     if split.observed:  # which may hold series that have no window
-        changes[np.abs(known.keys - np.repeat(starts, counts)) >= 2**39] = np.nan
+        lows = np.maximum(lows, np.searchsorted(known.keys, starts - 2**39))
+        highs = np.minimum(highs, np.searchsorted(known.keys, starts + 2**39))
     if earlier:
         firsts = np.full(len(names), np.iinfo("i8").max)
         np.minimum.at(firsts, codes, known.starts)
-        changes[known.keys >= np.repeat(firsts[codes[order]], counts) - (split.gap or 0)] = np.nan
-    means = group_means(np.repeat(codes[order], counts), changes)
-    return np.pad(means, (0, len(names) - len(means)), constant_values=np.nan)
+        highs = np.minimum(highs, np.searchsorted(known.keys, firsts[codes[order]] - (split.gap or 0)))
+    if not (highs > lows).any():
+        return np.full(len(names), np.nan)
+    return group_means(codes[order], stretch_sums(np.abs(known.values - known.earlier(lag)), lows, highs))

@@ -34,7 +34,7 @@ def naive_forecasts(backtest: Backtest) -> dict[str, Array]:
     stand_in = list(forecasts.values())[-1]
     for name, season in seasons.items():
         values = backtest.known.around(slice(None), season_ago(backtest, season) - backtest.gap)
-        if np.isfinite(values).mean() >= MOSTLY_KNOWN:
+        if np.isfinite(values).mean() >= MOSTLY_KNOWN and (backtest.by_cutoff or season != backtest.gap + 1):
             forecasts[name] = np.where(np.isnan(values), stand_in, values)
     return forecasts
 

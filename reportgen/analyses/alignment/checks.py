@@ -16,6 +16,10 @@ def forecasts_aligned(alignment: Alignment, evidence: Evidence) -> Findings:
     best = min((own.error_left for own in tried), default=1)
     mending = [own for own in tried if own.error_left <= min(least, AS_GOOD * best)]
     helping = [own for own in tried if own.error_left <= WARNED[own.kind] and _telling(own)]
+    if (
+        evidence.scope.ahead != "by-cutoff"
+    ):  # each may know a later value than the one before, and so seem a little late
+        helping = [own for own in helping if own.kind != "late"]
     if not evidence.scope.judges_median:
         yield skip("not-median")
     elif evidence.scope.usable < FEWEST_FOR_FAR:
@@ -25,7 +29,8 @@ def forecasts_aligned(alignment: Alignment, evidence: Evidence) -> Findings:
         alarm, limit = (fail, least) if mending else (warn, WARNED[own.kind])
         yield alarm(own.error_left, limit, reason=own.kind, steps=own.steps, factor=own.factor, offset=own.offset)
     else:
-        yield passed(min(best, 1), least, reason=None if evidence.scope.horizon > 1 else "one-step")
+        shifted = evidence.scope.horizon > 1 or any(own.steps for own in tried)
+        yield passed(min(best, 1), least, reason=None if shifted else "one-step")
 
 
 def _telling(correction: Correction) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from reportgen.analyses.accuracy import NAIVE, Accuracy
 from reportgen.analyses.alignment import Alignment, Correction, Kind
 from reportgen.analyses.audit import Audit
+from reportgen.backtest.backtest import Backtest
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
 from reportgen.stats.summaries import gap_mean, group_means
@@ -32,9 +33,9 @@ TRANSFORMS: dict[Kind, tuple[np.ufunc | partial[Array], ...]] = {
 def compute(audit: Audit) -> Alignment:
     backtest, accuracy = audit.backtest, audit.need(Accuracy)
     assert backtest.actual is not None
-    rows = backtest.timeline.order[evenly(len(backtest), max(SAMPLED_CELLS // backtest.horizon, 512))]
+    rows = _sampled_runs(backtest)
     forecast, actual = (
-        np.where(np.isnan(backtest.errors[rows]), np.nan, values[rows])
+        np.where(np.isnan(backtest.errors[rows]), np.nan, values[rows]).reshape(len(rows), -1)
         for values in (backtest.forecast.point, backtest.actual)
     )
     trial = _Trial(forecast, actual)
@@ -43,12 +44,25 @@ def compute(audit: Audit) -> Alignment:
     naive = min((own.mae.value for own in accuracy.baselines if own.name in NAIVE), default=np.inf)
     # Fitting a line mends any bad forecast into a constant, so what it leaves must be a fair forecast.
     fair = [
-        own for own in trial.rescaled(backtest.series.codes[rows]) if own.error_left * trial.error <= NEAR_NAIVE * naive
+        own
+        for own in trial.rescaled(backtest.series.codes[rows[:, 0]])
+        if own.error_left * trial.error <= NEAR_NAIVE * naive
     ]
     best: dict[Kind, Correction] = {}
     for own in sorted([*trial.shifted(), *trial.transformed(), *fair], key=lambda own: own.error_left):
         best.setdefault(own.kind, own)
     return Alignment(tuple(best.values()))
+
+
+def _sampled_runs(backtest: Backtest) -> Array:
+    """(runs, windows). Without cutoffs a window is one forecast, so those of up to a horizon in a row make a run."""
+    order, width = backtest.timeline.order, min((backtest.gap or 0) + 1, 2 * MOST_STEPS)
+    runs = order[:, None]
+    if not backtest.by_cutoff:
+        longer = order[: len(order) // width * width].reshape(-1, width)
+        whole = np.ptp(backtest.known.starts[longer], axis=1) == width - 1
+        runs = longer[whole] if whole.sum() >= FEWEST_WINDOWS else runs
+    return runs[evenly(len(runs), max(SAMPLED_CELLS // backtest.horizon // runs.shape[1], 512))]
 
 
 class _Trial:

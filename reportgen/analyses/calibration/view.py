@@ -11,10 +11,10 @@ class View:
     def __init__(self, calibration: Calibration, results: Results) -> None:
         coverage, self.sharpness = calibration.coverage, calibration.sharpness
         self.score, self.every = calibration.score, coverage.intervals if coverage else ()
-        places = np.unique(np.linspace(0, len(self.every) - 1, MOST_INTERVALS).round().astype(int))
+        places = np.arange(len(self.every))
         if len(self.every) > MOST_INTERVALS:
             places = np.unique([np.argmin([abs(own.nominal - usual) for own in self.every]) for usual in USUAL])
-        self.intervals = [self.every[n] for n in places] if coverage else []
+        self.intervals = [self.every[n] for n in places]
         self.over_time = coverage.over_time if coverage else None
         misses = {interval: np.abs(interval.by_step - interval.nominal) for interval in self.intervals}
         worst = max(self.intervals, key=lambda interval: np.nanmax(misses[interval]), default=None)

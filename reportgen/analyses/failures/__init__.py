@@ -32,6 +32,7 @@ class Slice:
     p_worse: float | None  # None if it spans too few blocks
     p_bias: float | None
     size: float | None = None  # mean size of its actual values
+    rmse_ratio: float | None = None  # of a series: its RMSE over the naive forecast's
 
     @property
     def name(self) -> str:

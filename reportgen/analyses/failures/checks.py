@@ -4,6 +4,7 @@ from reportgen.analyses.accuracy import Accuracy
 from reportgen.analyses.checking import Evidence, Findings, Threshold, check, passed, skip, warn, warn_unless
 from reportgen.analyses.failures import Failures, Slice
 from reportgen.analyses.importance import Importance
+from reportgen.stats.estimate import capped_ratio
 
 MATERIAL_EXCESS = 1.25  # times the other slices' error, before allowing for the naive forecast's
 LITTLE_GAIN = 0.8  # of the naive forecast's error
@@ -27,7 +28,7 @@ def more_than_echo(failures: Failures, evidence: Evidence) -> Findings:
 
 @check(
     "weak-spots",
-    method=2,
+    method=3,
     weak_spot=Threshold(1.75, "ratio"),
     series_break=Threshold(5, "ratio"),
     slice_bias=Threshold(0.75),
@@ -40,6 +41,8 @@ def weak_spots(failures: Failures, evidence: Evidence) -> Findings:
     level = limits["significance"] / failures.slices_tried / 2  # each slice is tested for error, and for bias
     # Two slicings can give the same forecasts, as the weekday and a flag for it do. The first name is kept.
     slices = list({(round(own.mae, 9), round(own.bias, 9), own.windows): own for own in failures.slices[::-1]}.values())
+    if evidence.statistic != "median":
+        slices = [own for own in slices if not _only_by_mae(own)]
     clear = [own for own in slices if _clearly_worse(own, level) and not _excused(own, evidence)]
     clear = sorted((own for own in clear if own.kind != "size"), key=lambda own: -own.ratio)
     worse = [own for own in clear if own.ratio >= limits["weak_spot"]]
@@ -87,6 +90,14 @@ def forecasts_possible(failures: Failures, evidence: Evidence) -> Findings:
 def _clearly_worse(found: Slice, level: float) -> bool:
     """Its error is higher in itself, and beyond what the naive forecast finds hard."""
     return found.p_worse is not None and found.p_worse <= level and found.error_ratio >= MATERIAL_EXCESS
+
+
+def _only_by_mae(found: Slice) -> bool:
+    """Where sales are rare, a forecast of their mean has a far larger absolute error than a zero, but no more RMSE."""
+    if found.rmse_ratio is None:
+        return False
+    kinder = capped_ratio(found.rmse_ratio * found.naive_mae, found.mae, both_zero=1)
+    return kinder < 1 / MATERIAL_EXCESS and found.rmse_ratio < MATERIAL_EXCESS**2
 
 
 def _excused(found: Slice, evidence: Evidence) -> bool:

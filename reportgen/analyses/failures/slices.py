@@ -5,7 +5,6 @@ slice. Each series is weighted to count the same, and each block of consecutive 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -16,6 +15,7 @@ from reportgen.config import SEVERAL
 from reportgen.records import Array, record
 from reportgen.stats.estimate import LARGEST_RATIO
 from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, MIN_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
+from reportgen.stats.summaries import dense_codes, row_sums
 
 FEWEST_PEERS = 8  # series, from which they are tested against each other
 MAD_EFFICIENCY = 0.37  # a median absolute deviation is as certain as the deviation of that share of the values
@@ -50,47 +50,47 @@ class _Totals:
 
 class Slicer:
     def __init__(self, backtest: Backtest, naive_errors: Array, fewest_windows: int) -> None:
+        assert backtest.actual is not None
         self._fewest = fewest_windows
-        self._scored = ~np.isnan(backtest.errors + naive_errors)
-        self._errors = np.where(self._scored, backtest.errors, 0)
-        self._sizes = np.where(self._scored, np.abs(backtest.forecast.point - backtest.errors), 0)
-        self._naive = np.where(self._scored, np.abs(naive_errors), 0)
-        own = np.nan_to_num(backtest.series.means(np.abs(backtest.errors)))
+        scored, parts = ~np.isnan(backtest.errors + naive_errors), (backtest.errors, naive_errors, backtest.actual)
+        self._errors, self._naive, actual = parts if scored.all() else (np.where(scored, own, 0) for own in parts)
+        sizes = [np.abs(own) for own in (self._errors, self._naive, actual)]
+        self._measures = [scored, np.sign(self._errors), self._errors, *sizes]
+        self._by_window = [row_sums(own).totals[:, None] for own in self._measures]
+        own = np.nan_to_num(backtest.series.means(backtest.absolute_errors))
         naive = np.nan_to_num(backtest.series.means(np.abs(naive_errors)))
         # In a series that never changes, the naive forecast is perfect, so it borrows a typical one's error.
-        borrowed = np.where(naive > 0, 0, np.median(naive[naive > 0]) if naive.any() else 1)
-        weights = 1 / (own + naive + borrowed)
-        self._weights, self._borrowed = weights[:, None], borrowed[:, None]
+        self._borrowed = np.where(naive > 0, 0, np.median(naive[naive > 0]) if naive.any() else 1)
+        self._weights = 1 / (own + naive + self._borrowed)
         self._blocks = renumbered(backtest.error_block_of, MAX_SLICE_BLOCKS)
 
     def slices(self, slicing: Slicing) -> Iterator[Slice]:
-        steps = slice(1 if slicing.first_step_only else None)
-        scored, errors, naive = self._scored[:, steps], self._errors[:, steps], self._naive[:, steps]
+        whole_windows = slicing.codes.shape[1] == 1 and not slicing.first_step_only
+        measures = self._by_window if whole_windows else [own[:, : slicing.codes.shape[1]] for own in self._measures]
+        # First within each window, which has one block and one weight. That leaves far less to add up.
+        rows, codes, (count, signs, errors, absolute, naive, sizes) = _within_windows(slicing, measures)
         shape = len(slicing.values), int(self._blocks.max()) + 1
-        cells = (slicing.codes * shape[1] + self._blocks[:, None]).ravel()
-        whole_windows = slicing.codes.shape[1] == 1
+        cells, weights = codes * shape[1] + self._blocks[rows], self._weights[rows]
 
         def total(values: Array) -> Array:
-            by_code = values.sum(axis=1) if whole_windows else values.ravel()
-            return np.bincount(cells, by_code, shape[0] * shape[1]).reshape(shape)
+            return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
 
         own = _Totals(
-            count=total(scored),
-            too_high=total(scored * (np.sign(errors) + 1) / 2),
-            error=total(self._weights * np.abs(errors)),
-            naive=total(self._weights * (naive + scored * self._borrowed)),
-            bias=total(self._weights * errors),
+            count=total(count),
+            too_high=total(signs + count) / 2,
+            error=total(weights * absolute),
+            naive=total(weights * (naive + count * self._borrowed[rows])),
+            bias=total(weights * errors),
         )
         rest, counts = own.rest(), own.count.sum(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            means = (np.abs(errors), errors, naive, self._sizes[:, steps])
-            mae, bias, naive_mae, size = (total(values).sum(axis=1) / counts for values in means)
+            means = (np.bincount(codes, own, shape[0]) / counts for own in (absolute, errors, naive, sizes))
+            mae, bias, naive_mae, size = means
             blocks = np.minimum(effective_blocks(own.count), effective_blocks(rest.count))
             error_ratio, p_error = _times_worse(own, rest, own.count, rest.count, blocks)
             relative_ratio, p_relative = _times_worse(own, rest, own.naive, rest.naive, blocks)
             excess_bias, p_bias = _excess_bias(own, rest, blocks, in_one_run=slicing.kind == "month")
-        present = scored.any(axis=1, keepdims=True) if whole_windows else scored
-        windows = _windows_with(np.where(present, slicing.codes, -1), len(slicing.values))
+        windows = np.bincount(codes, minlength=shape[0])
         p_worse, p_bias = np.where(blocks >= MIN_BLOCKS, [np.maximum(p_error, p_relative), p_bias], np.nan)
         if (
             slicing.kind == "series"
@@ -102,15 +102,29 @@ class Slicer:
                 worse = _stands_out(np.log(relative_ratio), peers)
                 biased = 2 * np.minimum(_stands_out(leaning, peers), _stands_out(-leaning, peers))
             p_worse, p_bias = np.minimum(2 * np.fmin([p_worse, p_bias], [worse, biased]), 1)
-        for n, value in enumerate(slicing.values):
-            if value is None or counts[n] == counts.sum() or (windows[n] < SEVERAL and np.isnan(p_worse[n])):
-                continue
-            numbers = (float(column[n]) for column in (mae, bias, naive_mae, error_ratio, relative_ratio, excess_bias))
-            p_values = (
-                (None, None) if np.isnan(p_worse[n]) else (float(p_worse[n]), float(np.nan_to_num(p_bias[n], nan=1)))
-            )
-            found = Slice(slicing.kind, slicing.by, value, int(windows[n]), *numbers, *p_values)
-            yield replace(found, size=float(size[n]))
+        tested = ~np.isnan(p_worse)
+        kept = np.flatnonzero((counts < counts.sum()) & ((windows >= SEVERAL) | tested))
+        p_values = (np.where(tested, own, np.array(None)) for own in (p_worse, np.nan_to_num(p_bias, nan=1)))
+        columns: list[Array] = [windows, mae, bias, naive_mae, error_ratio, relative_ratio, excess_bias, *p_values]
+        columns += [size, self._rmse_ratios(slicing)] if slicing.kind == "series" else [size]
+        for n, *numbers in zip(kept.tolist(), *(own[kept].tolist() for own in columns), strict=True):
+            if (value := slicing.values[n]) is not None:
+                yield Slice(slicing.kind, slicing.by, value, *numbers)
+
+    def _rmse_ratios(self, slicing: Slicing) -> Array:
+        ours, theirs = (
+            np.bincount(slicing.codes[:, 0], np.einsum("ij,ij->i", own, own)) for own in (self._errors, self._naive)
+        )
+        return np.divide(ours, theirs, out=np.full(len(ours), LARGEST_RATIO**2, "f8"), where=theirs > 0) ** 0.5
+
+
+def _within_windows(slicing: Slicing, measures: list[Array]) -> tuple[Array, Array, list[Array]]:
+    """Each pair of a window and a code that has a scored forecast, and the measures' sums for it."""
+    count = len(slicing.values)
+    places, pairs = dense_codes((np.arange(len(slicing.codes))[:, None] * count + slicing.codes).ravel())
+    sums = [np.bincount(places, own.ravel()) for own in measures]
+    kept = sums[0] > 0
+    return *np.divmod(pairs[kept], count), [own[kept] for own in sums]
 
 
 def _stands_out(scores: Array, peers: Array) -> Array:
@@ -119,12 +133,6 @@ def _stands_out(scores: Array, peers: Array) -> Array:
     if len(others) < FEWEST_PEERS or not (spread := stats.median_abs_deviation(others, scale="normal")):
         return np.full(len(scores), np.nan)
     return np.where(peers, stats.t.sf((scores - np.median(others)) / spread, MAD_EFFICIENCY * len(others)), np.nan)
-
-
-def _windows_with(codes: Array, count: int) -> Array:
-    """How many windows hold each code at some step. A code of -1 is none."""
-    in_order = np.sort(codes, axis=1)
-    return np.bincount(in_order[np.diff(in_order, axis=1, prepend=-1) > 0], minlength=count)
 
 
 def _times_worse(

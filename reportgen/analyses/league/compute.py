@@ -46,13 +46,21 @@ class _Scorer:
             return Estimate(float(losses.totals.any()))
         return self.blocks.ratio(losses - self.least, self.least)
 
-    def is_among_best(self, losses: Sums) -> bool:
-        behind, limits = self.behind(losses), self.audit.config.thresholds
-        if behind.value < limits["same_loss"] or behind.value > FAR_WORSE - 1:
-            return behind.value < limits["same_loss"]
-        # One-sided, and the best was chosen among them all.
-        chance = self.blocks.p_value(losses - self.least, 0) / 2 * (len(self.ranking.forecasts) - 1)
-        return not chance <= limits["significance"]
+    def standing(self, losses: Sums) -> tuple[Estimate, bool]:
+        """How far it is behind, and whether it is among the best."""
+        behind, limits, least = self.behind(losses), self.audit.config.thresholds, self.least
+        if not limits["same_loss"] <= behind.value < FAR_WORSE - 1 or not least.totals.any():
+            among_best = behind.value < limits["same_loss"]
+        else:
+            # Where errors swell and shrink together, their ratio is steadier than their difference. Either may show it.
+            excess = behind.value * least.totals.sum() / least.counts.sum()
+            beside_ratio = Sums(losses.totals - (1 + behind.value) * least.totals, least.counts)
+            chance = min(self.blocks.p_value(losses - least, 0), self.blocks.p_value(beside_ratio, -excess))
+            # One-sided, for two tests, and the best was chosen among them all.
+            among_best = not chance * (len(self.ranking.forecasts) - 1) <= limits["significance"]
+        if not among_best and behind.low is not None:
+            behind = replace(behind, low=max(behind.low, 0))
+        return behind, among_best
 
     def entry(self, forecast: Forecast) -> tuple[Entry, Sums]:
         blocks, signed = self.blocks, forecast.point - self.actual
@@ -64,6 +72,7 @@ class _Scorer:
             wis = losses if self.ranking.by_wis else forecast.interval_score(self.actual, self.ranking.levels)
         mse, scales = blocks.mean(np.square(signed), floor=0), mase_scales(self.audit)
         scaled = None if scales is None else errors.divided(scales[0][self.codes])
+        behind, among_best = self.standing(losses)
         entry = Entry(
             model=forecast.name,
             missing=forecast.missing,
@@ -75,8 +84,8 @@ class _Scorer:
             wis=None if wis is None else blocks.mean(wis, floor=0),
             skill=self._skill(absolute),
             coverage=self._coverage(forecast),
-            behind=self.behind(losses),
-            among_best=self.is_among_best(losses),
+            behind=behind,
+            among_best=among_best,
             by_step=gap_mean(loss, axis=0),
             series_won=0,
             total=self._total(signed),

@@ -14,8 +14,12 @@ class View:
             raise NothingToShowError
         self.measured, self.best = league, entries[0]
         self.judged = next(entry for entry in entries if entry.model == results.scope.model)
-        self.tied = [entry.model for entry in entries[1:] if entry.among_best]
+        among_best, material = [own for own in entries[1:] if own.among_best], results.config.thresholds["material"]
+        self.tied = [entry.model for entry in among_best if entry.behind.value < material]
+        self.unproven = [entry for entry in among_best if entry.model not in self.tied]  # behind, perhaps by chance
         self.beaten = [entry for entry in entries if not entry.among_best]
+        self.also_beaten = [entry.model for entry in self.beaten[1:]]
+        self.everyone, self.ranked = list(entries), len(entries)
         self.tested = self.best.mae.low is not None  # whether the forecasts are enough for intervals
         self.listed = [entry for n, entry in enumerate(entries) if n < MOST_LISTED or entry is self.judged]
         self.leading = [entry for n, entry in enumerate(entries) if n < ON_PAGE_1 or entry is self.judged]

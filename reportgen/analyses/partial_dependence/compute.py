@@ -33,7 +33,12 @@ def compute(audit: Audit) -> PartialDependence:
     moving.sort(key=lambda name: (drivers[name].between, drivers[name].tier != "high", -sizes[name]))
     leading = moving[:LEADING]
     setters = {name: setter for name in leading if (setter := make_setter(audit, name)).grid.points > 1}
-    curves = [curve(audit, setters[name], driver) for name, driver in drivers.items() if name in setters]
+    if not audit.config.include_windows:  # a value that only differs between series is one series' own
+        setters = {name: setter for name, setter in setters.items() if not drivers[name].between}
+    # A curve that no page draws would carry its input's values unseen.
+    curves = [
+        curve(audit, setters[name], own) for name, own in drivers.items() if name in setters and own.tier != "low"
+    ]
     experiment.progress(STAGE, 0.5)
 
     places = stratified(len(audit.sample), INTERACTION_TRIALS, experiment.rng("interactions"))

@@ -104,7 +104,8 @@ def actuals_layout(source: Source, forecasts: Layout, target: str | None) -> Lay
     def same(names: Iterable[str | None]) -> tuple[str, ...]:
         return tuple(found for name in names if name and (found := finder.first([as_header(name)])))
 
-    time, series = same(forecasts.time) or finder.time(), same(forecasts.series)
+    time = same(name for name in forecasts.time if name != INDEX) or finder.time()
+    series = same(forecasts.series)
     if len(series) < len(forecasts.series):
         series = tuple(filter(None, [finder.first(SERIES) if len(forecasts.series) == 1 else None]))
         if not series:
@@ -137,7 +138,7 @@ def _model_and_level(name: str, names: list[str], level: float | None) -> tuple[
         return found["model"], 0.5
     if found := BOUND.fullmatch(name):
         if (width := float(found["level"]) if found["level"] else level) is None:
-            raise InputError(f"The column {name!r} does not say its interval's level. Give it, as in --level 80.")
+            raise InputError(f"The column {name!r} does not say its interval's level. Give it in percent, as --level.")
         if 0 < width < 100:
             return found["model"], round(0.5 + SIDES[found["side"].lower()] * width / 200, 6)
     if found := QUANTILE.fullmatch(name):

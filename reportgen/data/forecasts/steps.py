@@ -1,12 +1,14 @@
 """Number the times of forecasts and of actual values by one step, and find the last step that each forecast knew."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from reportgen.data import limits
 from reportgen.data.cells import as_header
 from reportgen.data.forecasts.reading import Observations
-from reportgen.data.tables.table_frequency import TableFrequency, infer_frequency
+from reportgen.data.tables.table_frequency import Alignment, TableFrequency, infer_frequency
 from reportgen.errors import InputError
 from reportgen.records import Array
 
@@ -32,12 +34,24 @@ def count_steps(tables: list[Observations]) -> tuple[TableFrequency, list[Array]
         places += [first + codes, first + used]
         groups += [series.astype("i8") * len(tables) + n, -1 - first - used]
     chosen = np.concatenate(places)
-    frequency, steps, _ = infer_frequency(
-        wall[chosen], np.concatenate(offsets)[chosen] if offsets else None, np.concatenate(groups)
-    )
+    times = wall[chosen], np.concatenate(offsets)[chosen] if offsets else None
+    aligned = _aligned(*times, np.concatenate(groups))
+    frequency, steps = aligned.frequency, aligned.steps
     numbers = np.zeros(len(wall), "i8")
     numbers[chosen] = steps
     return frequency, [numbers[first:][clock.codes] for clock, first in zip(clocks, firsts, strict=False)]
+
+
+def _aligned(wall: Array, offset: Array | None, groups: Array) -> Alignment:
+    """Where many forecasts are missing, no one series shows the step, but all of their times together do."""
+    try:
+        by_series = infer_frequency(wall, offset, groups)
+    except InputError:
+        return infer_frequency(wall, offset, np.zeros_like(groups))
+    if by_series.moved:
+        with suppress(InputError):
+            return min(by_series, infer_frequency(wall, offset, np.zeros_like(groups)), key=lambda own: own.moved)
+    return by_series
 
 
 def _sample(table: Observations) -> tuple[Array, Array]:

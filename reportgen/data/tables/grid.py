@@ -5,14 +5,19 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from reportgen.data.frequency import DAY, WEEKDAYS, weekday_of
 from reportgen.data.tables.options import TableOptions
 from reportgen.data.tables.table import Table
 from reportgen.data.tables.table_frequency import TableFrequency, infer_frequency
 from reportgen.errors import InputError
 from reportgen.records import Array, record
+from reportgen.stats.summaries import dense_codes
 
 LONGEST_FILL = 6
 LONGEST_HOLIDAY = 6  # working days, as at the Chinese New Year
+OWN_HOLIDAY = 2  # working days, as at Easter
+SHARED_HOLIDAY = 0.2  # share of the series, which may be those of one country
+RARE_DAY = 0.15  # times the rows of the commonest day of the week
 MOST_HOLIDAYS = 0.12  # for each open day; where there are more, the rows are missing for another reason
 MAX_CONFLICTS = 0.05  # share of the steps to which stray times bring two different targets
 
@@ -39,6 +44,7 @@ class Grid:
 def make_grid(table: Table, options: TableOptions, *, fill: bool = True) -> Grid:
     codes, names = pd.factorize(table.series, sort=True)
     frequency, steps, moved = infer_frequency(table.wall, table.offset, codes)
+    _refuse_rare_days(frequency, table.wall)
     merged, conflicts = _merge(table.values, codes, steps, options.target)
     counts = Counter(
         rows=len(steps), skipped=table.skipped, merged=len(steps) - len(merged), conflicts=conflicts, moved=moved
@@ -50,7 +56,7 @@ def make_grid(table: Table, options: TableOptions, *, fill: bool = True) -> Grid
     if frequency.unit == "working day":
         open_days = merged.dropna(subset=options.target)  # some tables list a holiday, without a value
         between = _steps_to_next(open_days)
-        holiday = (between > 1) & (between <= LONGEST_HOLIDAY + 1)
+        holiday = (between > 1) & (between <= LONGEST_HOLIDAY + 1) & _short_or_shared(open_days, between)
         closed = int((between[holiday] - 1).sum())
         if 0 < closed <= MOST_HOLIDAYS * len(open_days):
             merged = open_days
@@ -88,6 +94,28 @@ def make_grid(table: Table, options: TableOptions, *, fill: bool = True) -> Grid
         longest_fill=longest,
         counts=counts,
     )
+
+
+def _refuse_rare_days(frequency: TableFrequency, wall: Array) -> None:
+    """One Sunday among working days would make every other Sunday a gap."""
+    daily = frequency.unit == "working day" or frequency.seconds == DAY
+    if not daily or np.ptp(wall) < np.timedelta64(8, "W"):
+        return
+    rows = np.bincount(weekday_of(wall), minlength=7)
+    if (rare := np.flatnonzero((rows > 0) & (rows < RARE_DAY * rows.max()))).size:
+        raise InputError(
+            f"Only {rows[rare[0]]:,} of the rows are for a {WEEKDAYS[rare[0]]}, against {rows.max():,} for a "
+            f"{WEEKDAYS[rows.argmax()]}. Remove them if it is no working day, or add the missing ones."
+        )
+
+
+def _short_or_shared(rows: pd.DataFrame, between: Array) -> Array:
+    """For each row, whether a gap after it would be a holiday. A long one of one series alone is an outage."""
+    steps = rows.index.get_level_values(1).to_numpy()
+    codes = dense_codes(steps)[0]
+    going_on, closing = (np.bincount(codes, between > least)[codes] for least in (0, 1))
+    shared = closing >= np.maximum(np.minimum(going_on, 2), SHARED_HOLIDAY * going_on)
+    return shared | (between <= OWN_HOLIDAY + 1)
 
 
 def _steps_to_next(rows: pd.DataFrame) -> Array:

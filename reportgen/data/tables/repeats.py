@@ -48,7 +48,8 @@ def refuse_repeats(source: Source, series: pd.Series, times: Array, target: pd.S
         )
     if times.dtype.kind == "M" and _as_clocks_go_back(keys["time"][repeated]):
         raise InputError(f"{problem}, as when clocks go back. Give its --timezone, such as Europe/Paris.")
-    named = f", such as {apart[0]!r}" if apart else ""
+    labels = [name for name in apart if not source.cells[name].is_unique]  # a row number tells nothing
+    named = f", such as {labels[0]!r}" if labels else ""
     raise InputError(
         f"{problem}, and {groups.ngroups:,} of the {count:,} times have several rows. If they are transactions, take "
         f"the sum of {target.name!r} for each time first. If not, name what tells them apart with --series "

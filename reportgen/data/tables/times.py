@@ -15,7 +15,7 @@ from reportgen.data.tables.options import ParsingOptions
 from reportgen.data.tables.values import stripped
 from reportgen.data.tables.zones import ZONED, split_zone
 from reportgen.data.text import loosely
-from reportgen.data.values import FIRST_DATE
+from reportgen.data.values import FIRST_DATE, zone_name
 from reportgen.data.words import has_word
 from reportgen.errors import InputError
 from reportgen.records import Array, record
@@ -105,7 +105,7 @@ def in_zone(times: Times, series: pd.Series, zone: str) -> Times:
 def _from_index(index: pd.DatetimeIndex, notes: tuple[str, ...] = ()) -> Times:
     wall = index.tz_localize(None).to_numpy(MOMENT)
     offset = (wall - index.tz_convert(None).to_numpy(MOMENT)).astype("m8[s]").astype(int) if index.tz else None
-    return Times(wall, offset, notes, getattr(index.tz, "key", None))
+    return Times(wall, offset, notes, zone_name(index.tz))
 
 
 def _is_date(wall: Array) -> Array:
