@@ -25,6 +25,7 @@ def quartiles(view: QuartileMaps, labels: Labels) -> ReportFigure:
     difference, x, y = top - bottom, labels.keys(layer), labels.rows(layer)
     limit = max(np.abs(difference).max(), maps.MIN_RANGE / 2)
     image = charts.heatmap(both, difference, x, y, 4, maps.RELATIVE, cmap=SIGNED, vmin=-limit, vmax=limit)
+    maps.name_ticks(both.xaxis, labels.key_ticks(layer), 8)
     charts.mark_signs(both, difference, x[0], y[0], limit)
     charts.colour_bar(figure, image, both, "Difference")
     both.set(title="Top minus bottom", yticks=[])

@@ -33,6 +33,7 @@ def diversity(view: View, labels: Labels) -> ReportFigure:
         keys, top = labels.keys(layer), max(maps.MIN_RANGE, means.max())
         image = charts.heatmap(profiles, means, keys, axis, 4, maps.RELATIVE, vmin=0, vmax=top)
         charts.colour_bar(figure, image, profiles, maps.RELATIVE)
+        maps.name_ticks(profiles.xaxis, labels.key_ticks(layer), 12)
         profiles.set(xlabel=keys[1], ylabel="Head")
     profiles.set_title("Where each head looks, on average")
     return figure

@@ -41,6 +41,7 @@ def attention_by_row(view: ByRow, flat: float, labels: Labels) -> ReportFigure:
     maps.row_profiles(figure, left, labels, view.chosen_rows)
     left.set_title("Average attention of chosen rows")
     charts.lines(right, labels.rows(view.chosen_rows.layer), {"Evenness": view.entropy}, "1 is even", [FORECAST])
+    maps.name_ticks(right.xaxis, labels.row_ticks(view.chosen_rows.layer), 8)
     right.axhline(flat, **NAIVE)
     right.set(title="Evenness of each row", ylim=(0, 1.08))
     return figure

@@ -2,7 +2,9 @@
 
 from math import ceil
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.image import AxesImage
 
 from reportgen.analyses.attention.grids import HeadGrid, RowProfiles
@@ -20,14 +22,26 @@ MIN_RANGE = 2.0
 def attention_map(axes: Axes, labels: Labels, layer: Layer, ratios: Array, peak: float, ticks: int = 4) -> AxesImage:
     """`peak` is the largest ratio among the maps that share a colour bar."""
     x, y = labels.keys(layer), labels.rows(layer)
-    return charts.heatmap(axes, ratios, x, y, ticks, RELATIVE, vmin=0, vmax=max(MIN_RANGE, peak))
+    image = charts.heatmap(axes, ratios, x, y, ticks, RELATIVE, vmin=0, vmax=max(MIN_RANGE, peak))
+    name_ticks(axes.xaxis, labels.key_ticks(layer), 2 * ticks)
+    name_ticks(axes.yaxis, labels.row_ticks(layer), 6)
+    return image
+
+
+def name_ticks(axis: Axis, names: list[str] | None, most: int) -> None:
+    """Of positions that count from 1. The last always has its name, since it is often a token or the newest."""
+    if names:
+        places = np.arange(len(names))[:: -ceil(len(names) / most)][::-1]
+        upright = axis.axis_name == "x" and len(places) * max(map(len, names)) > 3 * most  # type: ignore[attr-defined]
+        axis.set_ticks(places + 1, [names[n] for n in places], rotation=90 * upright)
 
 
 def head_grid(view: HeadGrid, labels: Labels) -> ReportFigure:
     layer, maps = view.layer, view.ratios
     columns = min(len(maps), 4 if len(maps) <= 8 else 8)
     rows = ceil(len(maps) / columns)
-    figure = new_figure(1.6 if rows == 1 else 2.05, small=view.flat and rows == 1)
+    for_names = 0.5 if labels.key_ticks(layer) else 0
+    figure = new_figure((1.6 if rows == 1 else 2.05) + for_names, small=view.flat and rows == 1 and not for_names)
     grid = figure.add_gridspec(rows, columns)
     for head, weights in enumerate(maps):
         axes = figure.add_subplot(grid[head])
@@ -49,11 +63,13 @@ def name_axes(figure: ReportFigure, labels: Labels, layer: Layer) -> None:
 
 def profiles(axes: Axes, labels: Labels, layer: Layer, series: dict[str, Array]) -> None:
     charts.lines(axes, labels.keys(layer), series, RELATIVE)
+    name_ticks(axes.xaxis, labels.key_ticks(layer), 12)
     axes.axhline(1, zorder=0, **NAIVE)
     charts.from_zero(axes, MIN_RANGE)
 
 
 def row_profiles(figure: ReportFigure, axes: Axes, labels: Labels, view: RowProfiles) -> None:
     positions, title = labels.rows(view.layer)
-    profiles(axes, labels, view.layer, {str(positions[row]): ratios for row, ratios in view.ratios.items()})
+    names = labels.row_ticks(view.layer) or positions
+    profiles(axes, labels, view.layer, {str(names[row]): ratios for row, ratios in view.ratios.items()})
     charts.legend_below(figure, axes, title.split(" (")[0] + ":")

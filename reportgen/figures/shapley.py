@@ -33,6 +33,7 @@ def explanation(view: ExplanationView, scope: Scope, labels: Labels) -> ReportFi
 
     values = np.array([row.by_step for row in view.rows])
     names = [labels.name(row.driver, 20) if row.driver else f"{view.others} others" for row in view.rows]
+    names = [labels.stretch(*row.lags) if row.lags else name for row, name in zip(view.rows, names, strict=True)]
     limit, steps = float(np.abs(values).max()) or 1.0, labels.steps()
     image = charts.heatmap(parts, values, steps, names, 4, labels.unit, cmap=SIGNED, vmin=-limit, vmax=limit)
     charts.mark_signs(parts, values, steps[0], np.arange(len(values)), limit)

@@ -9,7 +9,8 @@ from reportgen.errors import LOG, InputError, brief
 from reportgen.records import Stream, record
 
 Role = Literal["encoder", "cross", "short", "long", "memory", "fusion", "other"]
-Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions"]
+Axis = Literal["lags", "mixed-scales", "decoder", "slots", "positions", "spans", "inputs"]
+Span = tuple[int, int]  # the oldest and the newest lag. The last known step is 1, and the first forecast step 0
 Framework = Literal["keras", "torch", "function"]
 
 
@@ -61,6 +62,31 @@ class Layer:
     key_lags: tuple[int, ...] | None = None
     visible_keys: tuple[float, ...] | None = None  # for each row, if a mask hides some: "uniform" is over the rest
     inert: Literal["one-key", "identical-slots", "identical-positions"] | None = None
+    key_spans: tuple[Span | None, ...] | None = None  # None in an older audit, which has only `key_lags`
+    key_inputs: tuple[str | None, ...] | None = None
+    kept_rows: tuple[int, ...] | None = None  # if only some reach the forecast, or several folds do: each one's place
+    all_rows: int | None = None  # in one fold, if there are `kept_rows`
+    folds: int = 1  # series or patches that pass through it one by one
+    kept_folds: int = 1  # those that reach the forecast. Their rows follow each other
+    title: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @property
+    def computed_rows(self) -> int:
+        return self.all_rows or self.rows
+
+    @property
+    def spans(self) -> tuple[Span | None, ...] | None:
+        return self.key_spans or (tuple((lag, lag) for lag in self.key_lags) if self.key_lags else None)
+
+    @property
+    def tokens(self) -> list[int]:
+        """The keys that stand for neither a time nor an input, where others do."""
+        meanings = [own for own in (self.spans, self.key_inputs) if own]
+        return [key for key, own in enumerate(zip(*meanings, strict=True)) if not any(own)]
 
     @property
     def masked(self) -> bool:

@@ -168,6 +168,10 @@ def _effect(effect: Effect | None) -> Keys | None:
 def _layer(studied: LayerAttention) -> Keys:
     return {
         **_keys(studied, "entropy", layer="layer.name", key_lags="layer.key_lags"),
+        "title": studied.layer.label,
+        "key_spans": studied.layer.spans or [None] * studied.layer.keys,
+        "key_inputs": studied.layer.key_inputs or [None] * studied.layer.keys,
+        "sinks": studied.sinks,
         **_measure("uniform_shift", studied.uniform.change if studied.uniform else None),
         **_measure("uniform_mae_change", studied.uniform.mae_change if studied.uniform else None),
         "head_removal": [effect.change.value for effect in studied.heads_patched],
@@ -192,6 +196,7 @@ def _explanation(explanation: Explanation) -> Keys:
         **_keys(explanation, "reference reference_windows"),
         "contributions": {name: own.by_step for name, own in named.items()},
         "standard_errors": {name: own.error for name, own in named.items()},
+        "stretches": [_keys(own, "newest oldest by_step") for own in explanation.stretches],
     }
 
 

@@ -40,6 +40,7 @@ class ChecksView:
         ):
             slices[own.name] = labels.slice_name(own, 20)
         names = {"vsn-agrees": STREAM_WORDS, "weak-spots": slices, "quantiles-calibrated": slices}
+        names |= {code: labels.layers for code, own in CHECKS.items() if own.picture == "attention"}
         codes = list(dict.fromkeys([*applicable_checks(results.absent), *(own.check for own in results.findings)]))
         self.made = {  # by check: its worst findings, failures first
             code: Outcome(results.findings_of(code, status), names.get(code, {}))

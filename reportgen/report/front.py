@@ -38,6 +38,11 @@ class FrontView:
         self.drivers = [row for row in moving if not row.driver.between][: fill.drivers]
         # From 1, if one layer is believed and only some of its heads.
         self.believed_heads = [head + 1 for head in believed[0].faithful_heads] if some_heads else []
+        shown = believed or layers.values()
+        # What the keys stand for, in the maps that are believed or, if none is, in all.
+        self.over_time = any(own.layer.spans for own in shown)
+        self.over_inputs = any(own.layer.key_inputs for own in shown)
+        self.believed = [own.layer.label for own in believed]
         self.all_layers_believed = len(believed) == len(judged)
         self.cited_effect = layers[conclusion.cited_layer].uniform if conclusion.cited_layer else None
         self.fill = fill.name

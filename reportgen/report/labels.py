@@ -1,17 +1,20 @@
 """Names, units and axes, as every section's text and figures give them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import zip_longest
 
 import numpy as np
 
 from reportgen.analyses.calibration import SliceCoverage
+from reportgen.analyses.capture import Capture
 from reportgen.analyses.failures import Slice
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Example
 from reportgen.analyses.partial_dependence import OFF, Grid, PartialDependence
 from reportgen.data.frequency import MONTHS, WEEKDAYS
 from reportgen.data.values import is_flag
-from reportgen.models.description import Axis, Layer
+from reportgen.models.description import Axis, Layer, Span
 from reportgen.records import Array
 from reportgen.results import Results
 from reportgen.text import times
@@ -39,6 +42,7 @@ POSITION_TITLES = {
     "slots": "Memory slot",
     "mixed-scales": "Encoder position (mixed scales)",
     "positions": "Position",
+    "inputs": "Input",
 }
 
 
@@ -58,6 +62,7 @@ class Labels:
                 inherited = {part: self._labels[name] + part.removeprefix(name) for part in driver.members}
                 self._labels = inherited | self._labels
         self._flags = dependence.flags if (dependence := results.get(PartialDependence)) else {}
+        self.layers = {own.name: own.label for own in capture.layers} if (capture := results.get(Capture)) else {}
         self.unit = self.text(results.config.target.unit, 16) or "units"
 
     def text(self, words: str, width: int = 28) -> str:
@@ -153,7 +158,46 @@ class Labels:
         return times.duration(self._step, steps, until)
 
     def key(self, layer: Layer, index: int) -> str:
-        return f"{self.duration(layer.key_lags[index])} back" if layer.key_lags else f"position {index + 1}"
+        span, name = (own[index] if own else None for own in (layer.spans, layer.key_inputs))
+        if index in layer.tokens:
+            return "a token that stands for no time and no input"
+        parts = [self.name(name) if isinstance(name, str) else "", self._span(span) if isinstance(span, tuple) else ""]
+        return ", ".join(filter(None, parts)) or f"position {index + 1}"
+
+    def _span(self, span: Span) -> str:
+        return f"{self.duration(span[1], span[0])} back" if span[1] > 0 else f"{self.duration(1 - span[1])} ahead"
+
+    def key_ticks(self, layer: Layer) -> list[str] | None:
+        """Where the keys are no even scale of time, a few letters for each."""
+        if layer.key_axis not in ("spans", "inputs"):
+            return None
+        size = times.time_unit(self._step, self._scope.lookback)[0]
+        ticks = []
+        for span, name in zip_longest(layer.spans or (), layer.key_inputs or ()):
+            ends = dict.fromkeys(f"{lag * size:g}" if lag > 0 else f"+{(1 - lag) * size:g}" for lag in span or ())
+            ticks.append(f"{self.name(name, 12) if name else ''} {'–'.join(ends)}".strip() or "token")
+        return ticks
+
+    def row_ticks(self, layer: Layer) -> list[str] | None:
+        places, names = layer.kept_rows or range(layer.rows), None
+        if layer.row_axis == "positions" and layer.computed_rows == layer.keys:
+            names = self.key_ticks(layer) or (layer.key_lags and [f"{lag:g}" for lag in self.keys(layer)[0]])
+        if names:
+            return [names[n] for n in places]
+        return [str(n + 1) for n in places] if layer.kept_rows else None
+
+    def stretch(self, newest: int, oldest: int) -> str:
+        """Of the past."""
+        back, seasons = oldest + self._scope.gap, (self._scope.season or 0) * np.array([1, 7])
+        if oldest - newest + 1 == self._scope.horizon and back in seasons and newest > 1:
+            return f"same time {self.duration(back)} ago"
+        return f"last {self.duration(oldest)}" if newest == 1 else f"{self.duration(newest, oldest)} back"
+
+    def of_layers(self, names: Iterable[str]) -> list[str]:
+        return list(map(self.layer, names))
+
+    def layer(self, name: str) -> str:
+        return self.layers.get(name, name)
 
     def lags(self) -> Scale:
         """The axis of the past, oldest step first."""
@@ -166,6 +210,8 @@ class Labels:
         return self._positions(layer, layer.key_axis, layer.keys)
 
     def rows(self, layer: Layer) -> Scale:
+        if layer.row_axis == "positions" and layer.computed_rows == layer.keys and layer.key_axis != "positions":
+            return np.arange(1, layer.rows + 1), self.keys(layer)[1]
         return self._positions(layer, layer.row_axis, layer.rows)
 
     def _times(self, steps: Array, direction: str) -> Scale:
@@ -175,4 +221,7 @@ class Labels:
     def _positions(self, layer: Layer, axis: Axis, count: int) -> Scale:
         if axis == "lags":
             return self._times(np.array(layer.key_lags), "back")
+        if axis == "spans":
+            ahead = any(span and span[1] < 1 for span in layer.spans or ())
+            return np.arange(1, count + 1), self.lags()[1] + ", or ahead with +" * ahead
         return np.arange(1, count + 1), POSITION_TITLES[axis]

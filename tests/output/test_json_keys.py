@@ -48,12 +48,14 @@ AUDIT = {
     **under("streams.*", EFFECT),
     "lags": "newest oldest effect",
     **under("lags.effect", EFFECT),
-    "attention": "entropy layer key_lags uniform_shift uniform_shift_interval uniform_mae_change "
+    "attention": "title key_spans key_inputs sinks "
+    "entropy layer key_lags uniform_shift uniform_shift_interval uniform_mae_change "
     "uniform_mae_change_interval head_removal",
     "completeness": "gradients_per_pair median max",
     "responses": "kind feature relative shares name shape forecast_by_step values forecast changes_sign",
     "interactions": "pair strength share",
-    "explanations": "kind time series forecast actual window reference reference_windows contributions standard_errors",
+    "explanations": "kind time series forecast actual window reference reference_windows contributions "
+    "standard_errors stretches",
     "range": "width width_by_step pinball coverage_by_step wis drivers",
     "range.drivers": DRIVER,
     "outputs": "mae bias constant_mae drivers",

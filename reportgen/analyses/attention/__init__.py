@@ -2,18 +2,22 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from reportgen.analyses.analysis import MODEL, Analysis
 from reportgen.models.description import Layer
 from reportgen.records import Array, record
 from reportgen.results.effect import Effect
 from reportgen.stats.estimate import Estimate, capped_ratio
 
+EVEN = 0.1  # standard deviation over the mean
+
 Maps = Annotated[Array, "layer.heads bands layer.keys"]  # the rows of a large map are pooled into bands
 
 
 @record
 class DeletionTest:
-    """Replacing the past steps that a head attends to most, against as many that it attends to least."""
+    """Replacing the times or inputs that a head attends to most, against as many that it attends to least."""
 
     head: int  # from 0
     weight_ratio: float  # the attention on the first, over that on the second
@@ -48,6 +52,7 @@ class LayerAttention:
     decisive: bool = False  # uniform ablation has a high-tier effect, and clearly raises the error
     patterned_heads: tuple[int, ...] = ()
     faithful_heads: tuple[int, ...] = ()
+    sinks: tuple[int, ...] = ()  # heads whose weight is mostly on tokens
 
     @property
     def uniform_change(self) -> float:
@@ -55,9 +60,28 @@ class LayerAttention:
 
 
 @record
+class Stack:
+    """Shares of the whole, for stretches of the past, newest first."""
+
+    edges: Array  # stretch n has the lags above `edges[n]`, up to `edges[n + 1]`
+    attention: Annotated[Array, "stretches"]
+    effect: Annotated[Array, "stretches"]  # of replacing it
+    layers: int
+
+    @property
+    def agreement(self) -> float | None:
+        """Their correlation, step for step. None if either is the same throughout."""
+        widths = np.diff(self.edges)
+        looks, moves = (np.repeat(own / widths, widths) for own in (self.attention, self.effect))
+        varied = all(own.std() > EVEN * own.mean() for own in (looks, moves))
+        return float(np.corrcoef(looks, moves)[0, 1]) if varied else None
+
+
+@record
 class Attention:
     layers: tuple[LayerAttention, ...]  # cross-attention first
     main_layer: str | None  # the one whose heads, rows and contrast are drawn
+    stack: Stack | None = None
 
     def by_name(self) -> dict[str, LayerAttention]:
         return {studied.layer.name: studied for studied in self.layers}
@@ -67,4 +91,4 @@ class Attention:
         return self.by_name()[self.main_layer] if self.main_layer else None
 
 
-ANALYSIS = Analysis(Attention, requires=(MODEL,))
+ANALYSIS = Analysis(Attention, requires=(MODEL,), method=2, upgrades=(lambda _: None,))  # 1 counted every row; new axes

@@ -3,7 +3,7 @@ import numpy as np
 from reportgen.analyses.analysis import gap_reason
 from reportgen.analyses.attention import Attention, LayerAttention
 from reportgen.analyses.attention.faithfulness import carries, deletion_test
-from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, check, skip, warn_unless
+from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, check, skip, warn, warn_unless
 
 
 @check("attention-has-pattern", method=2, picture="attention", flat_entropy=Threshold(0.98))
@@ -30,7 +30,7 @@ def matters(attention: Attention, evidence: Evidence) -> Findings:
 
 
 @check(
-    "attention-faithful", method=3, picture="attention", carried=Threshold(0.02), faithful_ratio=Threshold(1.5, "ratio")
+    "attention-faithful", method=4, picture="attention", carried=Threshold(0.02), faithful_ratio=Threshold(1.5, "ratio")
 )
 def faithful(attention: Attention, evidence: Evidence) -> Findings:
     for name, studied in attention.by_name().items():
@@ -51,5 +51,8 @@ def _faithful_layer(studied: LayerAttention, limits: dict[str, float]) -> Findin
         if not holds and best.ratio >= limits["faithful_ratio"] and best.difference.bounds()[0] <= 0:
             return skip("too-few-windows", name)
         return warn_unless(holds, best.ratio, limits["faithful_ratio"], name, "steps", head=best.head)
-    effects = [studied.patched] if carrying else [studied.heads_patched[head] for head in studied.patterned_heads]
-    return warn_unless(holds, max(effect.strength for effect in effects if effect), limits["carried"], name, "output")
+    if carrying:
+        untested = "no-favourite" if studied.deletion_tests else "unknown-keys"
+        return skip("sink" if set(carrying) <= set(studied.sinks) else untested, name)
+    carried = max(studied.heads_patched[head].strength for head in studied.patterned_heads)
+    return warn(carried, limits["carried"], name, "output")

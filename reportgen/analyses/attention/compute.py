@@ -8,6 +8,7 @@ from reportgen.analyses.attention import Attention, LayerAttention
 from reportgen.analyses.attention.deletion import deletion_tests
 from reportgen.analyses.attention.faithfulness import is_faithful
 from reportgen.analyses.attention.pooling import as_stored
+from reportgen.analyses.attention.stack import whole_stack
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.capture.compute import tensors
 from reportgen.analyses.capture.totals import MapTotals, entropy
@@ -19,6 +20,7 @@ from reportgen.results.effect import Effect
 
 NEIGHBOURHOOD = 1
 SHARP = 1 / 3  # of the keys, over which a sharp row spreads at most, in effect
+SINK = 0.5  # of a head's weight
 HIDDEN_BY_MEAN = 4  # times closer to uniform that the averaged map is, when it hides a pattern
 
 
@@ -40,9 +42,9 @@ def compute(audit: Audit) -> Attention | Absent:
             layers[n] = replace(studied, faithful_heads=tuple(faithful))
     with_a_choice = (studied for studied in layers if studied.layer.keys > 1)
     main = max(with_a_choice, key=lambda own: (own.layer.role == "cross", own.uniform_change), default=None)
-    return Attention(
-        tuple(sorted(layers, key=lambda own: own.layer.role != "cross")), main.layer.name if main else None
-    )
+    stack = audit.attempt(None, audit.sample.spreads.within, lambda: whole_stack(audit, layers))
+    in_order = tuple(sorted(layers, key=lambda own: own.layer.role != "cross"))
+    return Attention(in_order, main.layer.name if main else None, stack)
 
 
 def _ablate(audit: Audit) -> list[list[Effect]]:
@@ -99,4 +101,5 @@ def _summarise(
         mean_hides_pattern=bool(patterned) and of_mean is not None and 1 - of_mean < (1 - own) / HIDDEN_BY_MEAN,
         decisive=harms and uniform is not None and uniform.reaches(limits["high_tier"]),
         patterned_heads=patterned,
+        sinks=tuple(head for head in patterned if mean[head][:, layer.tokens].sum(axis=1).mean() > SINK),
     )

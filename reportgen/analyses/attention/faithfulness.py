@@ -14,15 +14,13 @@ def carries(studied: LayerAttention, head: int, limits: dict[str, float]) -> boo
 
 
 def deletion_test(studied: LayerAttention, head: int, limits: dict[str, float]) -> DeletionTest | None:
-    """None if the head favours no step over all its rows, as when each row looks at itself."""
+    """None if the head favours no key over all its rows, as when each row looks at itself."""
     tests = (test for test in studied.deletion_tests if test.head == head)
     return next((test for test in tests if test.weight_ratio >= limits["faithful_ratio"]), None)
 
 
 def is_faithful(studied: LayerAttention, head: int, limits: dict[str, float]) -> bool:
-    if not carries(studied, head, limits):
+    """Only a head that has passed the deletion test is."""
+    if not carries(studied, head, limits) or not (test := deletion_test(studied, head, limits)):
         return False
-    if test := deletion_test(studied, head, limits):
-        return test.ratio >= limits["faithful_ratio"] and test.difference.bounds()[0] > 0
-    # Only a layer's strongest heads get the deletion test, and the others cannot pass without it.
-    return not studied.deletion_tests or any(test.head == head for test in studied.deletion_tests)
+    return test.ratio >= limits["faithful_ratio"] and test.difference.bounds()[0] > 0

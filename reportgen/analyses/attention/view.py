@@ -1,11 +1,12 @@
 import numpy as np
 
-from reportgen.analyses.attention import Attention, LayerAttention
+from reportgen.analyses.attention import Attention, LayerAttention, Stack
 from reportgen.analyses.attention.grids import HeadGrid, RowProfiles, mean_map
 from reportgen.results import Results
 
 MOST_CROSS_LAYERS = 3
-MOST_OTHER_LAYERS = 6
+MOST_OTHER_LAYERS, OF_A_STACK = 6, 3
+AGREES, PARTLY = 0.7, 0.3  # correlations
 
 
 class View:
@@ -14,7 +15,11 @@ class View:
         self.cross = [own for own in self.layers if own.layer.role == "cross"]
         others = [own for own in self.layers if own.layer.role != "cross"]
         by_strength = sorted(others, key=lambda own: -own.studied.uniform_change)
-        drawn = [own for own in by_strength if not own.layer.inert][:MOST_OTHER_LAYERS]  # the inert are uniform anyway
+        drawn = [own for own in by_strength if not own.layer.inert]  # the inert are uniform anyway
+        drawn = drawn[: OF_A_STACK if attention.stack else MOST_OTHER_LAYERS]
+        self.stack = StackView(attention.stack) if attention.stack else None
+        self.undrawn = len(others) - len(drawn)
+        self.sinks = sum(len(own.sinks) for own in self.layers)
         # Whether a pattern was looked for head by head.
         self.by_head = results.findings_of("attention-has-pattern")[0].method > 1
         self.cross_maps = [
@@ -22,7 +27,7 @@ class View:
             for own in self.cross[:MOST_CROSS_LAYERS]
         ]
         self.others = others  # the rest is about these
-        self.active = [own.layer.name for own in others if own.matters == "pass"]
+        self.active = [own.layer.label for own in others if own.matters == "pass"]
         self.other_count = len(others)
         self.tested = any(own.matters != "skipped" for own in others)
         self.strongest = by_strength[0] if others else None
@@ -50,9 +55,31 @@ class LayerView:
         self.faithful = faithful
         self.patterned_heads = [head + 1 for head in studied.patterned_heads]  # from 1
         self.faithful_heads = [head + 1 for head in studied.faithful_heads]
+        self.sinks = [head + 1 for head in studied.sinks]
         self.only_some_patterned = 0 < len(studied.patterned_heads) < studied.layer.heads
         self.believed = name in results.conclusion.believed_layers
         self.deletion_test = next((test for test in studied.deletion_tests if test.head == deciding_head), None)
+
+
+class StackView:
+    def __init__(self, stack: Stack) -> None:
+        widths, agreement = np.diff(stack.edges), stack.agreement
+        ratios = [own / widths * widths.sum() for own in (stack.attention, stack.effect)]
+        self.attention, self.effect = (np.repeat(own, widths)[::-1] for own in ratios)  # oldest step first
+        # The newest and the oldest lag of the stretch in which each is highest.
+        self.looks_most, self.moves_most = (
+            (int(stack.edges[n]) + 1, int(stack.edges[n + 1])) for n in np.argmax(ratios, axis=1)
+        )
+        self.layers, self.correlation = stack.layers, agreement
+        self.standing = (
+            "even"
+            if agreement is None
+            else "agrees"
+            if agreement >= AGREES
+            else "partly"
+            if agreement >= PARTLY
+            else "differs"
+        )
 
 
 class CrossMaps:
@@ -75,3 +102,4 @@ class DrawnLayer:
         self.view = layer
         self.sharpest_head = int(by_head.argmin()) + 1  # from 1
         self.least_entropy = float(by_head.min())
+        self.peak = int(mean_map(layer.studied).mean(axis=0).argmax())  # the key with the most weight

@@ -13,4 +13,4 @@ class Capture:
     largest_change: float  # between the model called plainly and with capture on, in the target's units
 
 
-ANALYSIS = Analysis(Capture, requires=(MODEL,))
+ANALYSIS = Analysis(Capture, requires=(MODEL,), upgrades=(lambda _: None,))  # keys that are spans or inputs

@@ -72,6 +72,7 @@ class Importance:
     lags: tuple[LagBlock, ...]  # newest first
     groups_ranked: bool = True  # False if the other methods gave scores to features only
     failed_streams: tuple[Stream, ...] = ()
+    stretches: tuple[LagBlock, ...] = ()  # of a model with one input, newest first
 
     def drivers(self) -> list[Driver]:
         """Groups and ungrouped features, strongest first; then those that tell series apart; then the untestable."""

@@ -2,6 +2,7 @@ import numpy as np
 
 from reportgen.analyses.audit import Audit, shared
 from reportgen.analyses.importance import Driver, Importance, LagBlock, rate
+from reportgen.analyses.importance.stretches import stretches
 from reportgen.experiment.interventions import Change, effect_of
 from reportgen.experiment.permutation import Part, is_between, permute
 from reportgen.results.effect import Effect
@@ -19,7 +20,8 @@ def permutation_changes(audit: Audit) -> dict[Part, Change | None]:
         *covariates.groups.values(),
         *covariates.windows.names.values(),
     ]
-    return permute(audit.experiment, [*(Part(members) for members in wholes if members), *_lag_blocks(audit)])
+    in_time = [*_lag_blocks(audit), *stretches(audit.backtest)]
+    return permute(audit.experiment, [*(Part(members) for members in wholes if members), *in_time])
 
 
 def compute(audit: Audit) -> Importance:
@@ -49,6 +51,7 @@ def compute(audit: Audit) -> Importance:
         groups=tuple(driver(name, members) for name, members in covariates.groups.items()),
         streams={stream: effect(Part(members)) for stream, members in covariates.windows.names.items() if members},
         lags=tuple(map(lag_block, _lag_blocks(audit))),
+        stretches=tuple(map(lag_block, stretches(audit.backtest))),
         failed_streams=tuple(stream for stream, members in covariates.windows.names.items() if failed(Part(members))),
     )
 

@@ -70,6 +70,16 @@ class Contribution:
 
 
 @record
+class StretchPart:
+    """The Shapley values of a stretch of the past."""
+
+    newest: int  # lags
+    oldest: int
+    by_step: ByStep
+    mean_error: float
+
+
+@record
 class Explanation:
     example: Example
     asked: bool
@@ -80,6 +90,7 @@ class Explanation:
     contributions: tuple[Contribution, ...]  # largest first; with the reference, they sum to the forecast
     lesser: tuple[str, ...]  # the drivers that were taken as one
     attention: dict[str, Array]  # by layer whose keys are past steps: (heads, keys), averaged over rows
+    stretches: tuple[StretchPart, ...] = ()  # of a model with one input, whose contribution they divide
 
 
 @record

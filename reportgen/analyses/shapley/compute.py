@@ -7,11 +7,20 @@ from reportgen.analyses.attention import Attention
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.importance.compute import screening
+from reportgen.analyses.importance.stretches import stretches
 from reportgen.analyses.overview import Example
 from reportgen.analyses.overview.compute import example_rows, make_example
 from reportgen.analyses.partial_dependence import PartialDependence
 from reportgen.analyses.partial_dependence.setters import make_setter
-from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley, rare_flags, with_a_row
+from reportgen.analyses.shapley import (
+    Contribution,
+    DriverValue,
+    Explanation,
+    Shapley,
+    StretchPart,
+    rare_flags,
+    with_a_row,
+)
 from reportgen.analyses.shapley.values import Play, shapley_values, standard_error
 from reportgen.experiment.interventions import forecast_with
 from reportgen.models.adapter import Captured
@@ -92,6 +101,36 @@ def explain(audit: Audit, row: int, example: Example) -> Explanation:
         exact=values.exact,
         contributions=tuple(own if own in shown else replace(own, value=None) for own in every),
         lesser=tuple(lesser),
+        stretches=_by_stretch(audit, row, others, starts) if kept.all() and len(players) == 1 else (),
+    )
+
+
+def _by_stretch(audit: Audit, row: int, others: Array, starts: Array) -> tuple[StretchPart, ...]:
+    parts, lookback, windows = stretches(audit.backtest), audit.backtest.lookback, audit.covariates.windows
+    owners = np.empty(lookback, int)
+    for number, part in enumerate(parts):
+        owners[part.start : part.stop] = number
+
+    def play(lenders: Array, coalitions: Array) -> Array:
+        def mix(inputs: Inputs, place: slice) -> None:
+            lent = windows.stream_as_given("dynamic", others[lenders[place]])
+            np.copyto(inputs["dynamic"], lent, where=~coalitions[place][:, owners, None])
+
+        return forecast_with(audit.experiment, np.full(len(lenders), row), mix)
+
+    if not parts:
+        return ()
+    unlike, rng = np.ones((len(others), len(parts)), bool), audit.experiment.rng("stretches")
+    values = shapley_values(play, starts, audit.backtest.forecast.point[row], unlike, rng)
+    if not np.isfinite(values.by_window).all():
+        return ()
+    errors = standard_error(
+        values.by_window.mean(-1), values.noise.mean(-1), exact=values.exact, population=len(audit.backtest)
+    )
+    lags = (range(lookback, 0, -1)[part.start : part.stop] for part in parts)
+    return tuple(
+        StretchPart(own[-1], own[0], by_step, float(error))
+        for own, by_step, error in zip(lags, values.by_window.mean(axis=0), errors, strict=True)
     )
 
 

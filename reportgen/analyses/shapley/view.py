@@ -3,7 +3,15 @@ import numpy as np
 from reportgen.analyses.attention import Attention, LayerAttention
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.partial_dependence import Grid, PartialDependence
-from reportgen.analyses.shapley import Contribution, DriverValue, Explanation, Shapley, rare_flags, with_a_row
+from reportgen.analyses.shapley import (
+    Contribution,
+    DriverValue,
+    Explanation,
+    Shapley,
+    StretchPart,
+    rare_flags,
+    with_a_row,
+)
 from reportgen.analyses.spread import Spread
 from reportgen.records import Array
 from reportgen.results import Results
@@ -43,7 +51,10 @@ class ExplanationView:
             self.rows.append(
                 ContributionRow(rest[0] if len(rest) == 1 else Contribution(None, total, total, np.nan, None), results)
             )
-        sizes = [float(np.abs(own.by_step).mean()) for own in shown]
+        if explanation.stretches:
+            parts = sorted(explanation.stretches, key=lambda own: -np.abs(own.by_step).mean())
+            self.rows, rare = [StretchRow(own, results) for own in parts], []
+        sizes = [float(np.abs(row.by_step).mean()) for row in self.rows[: len(explanation.stretches or shown)]]
         margin = max((Z_95 * float(own.error.max()) for own in every), default=0.0)
         step = 0 if example.actual is None else int(np.abs(example.forecast - example.actual).argmax())
         self.measured = explanation
@@ -67,6 +78,7 @@ class ContributionRow:
         driver, values = contribution.driver, contribution.by_step
         peak = int(np.abs(values).argmax())
         self.driver = driver  # None for all the rest
+        self.lags: tuple[int, int] | None = None  # if it is a stretch of the past instead
         self.by_step = values
         self.mean = float(values.mean())
         # Of that mean, at 95%; None for a sum of several.
@@ -78,6 +90,12 @@ class ContributionRow:
         # It moves some steps up and others down, by more than it moves their mean.
         self.two_sided = bool(abs(values.mean()) < np.abs(values).mean() / 2)
         self.value = ValueView(driver, contribution.value, results) if driver and contribution.value else None
+
+
+class StretchRow(ContributionRow):
+    def __init__(self, part: StretchPart, results: Results) -> None:
+        super().__init__(Contribution(None, part.by_step, part.by_step, part.mean_error, None), results)
+        self.lags = part.newest, part.oldest
 
 
 class ValueView:

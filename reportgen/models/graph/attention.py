@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -15,6 +16,7 @@ from reportgen.models.graph.trace import Feeds, Trace, by_name, call_of, owners,
 from reportgen.records import Inputs, record
 
 HIDDEN = -1e8  # no score is this low, unless a mask made it so
+HEAD_COUNTS = ("num_heads", "n_heads", "n_head", "nhead", "heads", "num_attention_heads")
 MOST_CALLS = 32  # of one layer; more are a loop over steps, and would fill the report
 
 
@@ -35,8 +37,13 @@ class HookPoint:
         return self.shape[self.axes.key_axis]
 
     @property
+    def grid_shape(self) -> tuple[int, ...]:
+        """(windows, folds, heads, rows, keys)."""
+        return self.axes.grid(np.empty(self.shape, bool)).shape
+
+    @property
     def heads(self) -> int:
-        return int(self.axes.maps(np.broadcast_to(0, self.shape)).shape[1])
+        return self.grid_shape[2]
 
 
 @record
@@ -49,7 +56,7 @@ class AttentionCall:
 
 @record
 class FoundAttention:
-    calls: list[AttentionCall]  # in the order of the model's layers
+    calls: list[AttentionCall]  # in the order in which they run
     unreadable: tuple[str, ...]  # the names of layers whose attention has no hook point
     selecting: list[HookPoint | None]  # of selection networks outside any BaseAttentive; None if unreadable
 
@@ -85,17 +92,19 @@ def find_attention(trace: Trace, architecture: Architecture, sample: Inputs) -> 
     seen, seen_rolled = (trace.run(tensors, given) for given in (feeds, trace.feeds(rolled(sample))))
     hooks, selecting, shapeless = [], [], []
     for (softmax, products, path), weights, moved in zip(candidates, seen, seen_rolled, strict=True):
-        axes = find_axes(weights, moved, softmax.key_axis, trace.batch, may_fold=weights.ndim == 3)
-        hook = None
-        if axes and weights.ndim <= 4:
+        axes, hook = find_axes(weights, moved, softmax.key_axis, trace.batch), None
+        if axes and weights.ndim == 3:
+            axes = _with_heads(axes, weights.shape[axes.window_axis] // trace.batch, _declared_heads(path, layers))
+        if axes and weights.ndim <= 5:
             hook = HookPoint(path, softmax.weights, weights.shape, axes, products, *_zero_logits(trace, softmax, feeds))
         if _selects(softmax, layers):
             selecting.append(hook)
-        elif hook and not _folds_more_than_heads(hook, layers[path]):
+        elif hook:
             hooks.append(hook)
         else:
             shapeless.append(path)
-    hooks.sort(key=lambda hook: paths.index(hook.path))
+    if trace.streams:  # a BaseAttentive's layers are listed as it declares them
+        hooks.sort(key=lambda hook: paths.index(hook.path))
     calls = [AttentionCall(architecture.locate(heads[0].path), heads) for heads in _by_call(trace, layers, hooks)]
     names = (architecture.locate(path).name for path in (*shapeless, *looping, *unreadable))
     return FoundAttention(calls, tuple(dict.fromkeys(names)), selecting)
@@ -108,10 +117,17 @@ def _owner(chain: list[str], layers: Mapping[str, Any]) -> str:
     return chain[-1] if chain else ""
 
 
-def _folds_more_than_heads(hook: HookPoint, layer: Any) -> bool:
-    """Whether the batch axis holds more than windows and heads, as when each series passes through separately."""
-    declared = getattr(layer, "num_heads", None)
-    return len(hook.shape) == 3 and isinstance(declared, int) and hook.heads > declared
+def _declared_heads(path: str, layers: Mapping[str, Any]) -> int | None:
+    """By the layer or, as where it is only the softmax and the product, by the one around it."""
+    found = (getattr(layers.get(own), name, None) for own in (path, path.rpartition(".")[0]) for name in HEAD_COUNTS)
+    return next((count for count in found if isinstance(count, int) and count > 0), None)
+
+
+def _with_heads(axes: Axes, sharing: int, heads: int | None) -> Axes | None:
+    """Of all that share the windows' axis, those beyond the heads are folds. The heads must then vary fastest."""
+    if heads is None or sharing <= heads:
+        return axes
+    return None if sharing // axes.outer % heads else replace(axes, heads=heads)
 
 
 def _selects(softmax: Softmax, layers: Mapping[str, Any]) -> bool:

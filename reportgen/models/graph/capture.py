@@ -4,17 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from reportgen.data.windows import Windows
 from reportgen.errors import InputError, listed
-from reportgen.models.adapter import Captured, ModelAdapter
+from reportgen.models.adapter import Captured, Layout, ModelAdapter
 from reportgen.models.description import Axis, Gap, Layer, failure
 from reportgen.models.graph.ablation import ablate
 from reportgen.models.graph.architecture import Architecture
 from reportgen.models.graph.attention import AttentionCall, find_attention, uniform_weights
-from reportgen.models.graph.keys import find_lags, label_selection
+from reportgen.models.graph.keys import Keys, find_keys
+from reportgen.models.graph.reach import Reach
+from reportgen.models.graph.selection import label_selection
+from reportgen.models.graph.titles import titled
 from reportgen.models.graph.trace import Feeds, StreamHook, Trace, by_name
 from reportgen.models.parity import full_batch
 from reportgen.models.plain import lacking
@@ -25,7 +29,7 @@ def with_capture(adapter: ModelAdapter, trace: Trace, architecture: Architecture
     """Add to an adapter whatever can be read and ablated inside the model."""
     adapter = replace(adapter, description=replace(adapter.description, padding=trace.dataflow.padding()))
     try:
-        capture = AttentionCapture(trace, architecture, full_batch(windows, trace.batch))
+        capture = AttentionCapture(trace, architecture, windows, adapter.layout)
     except InputError:
         raise
     except Exception as error:
@@ -46,9 +50,9 @@ def with_capture(adapter: ModelAdapter, trace: Trace, architecture: Architecture
 
 
 class AttentionCapture:
-    def __init__(self, trace: Trace, architecture: Architecture, sample: Inputs) -> None:
-        """Find and label the model's attention, on a `sample` of one full batch from across the data."""
-        self._trace, self._architecture = trace, architecture
+    def __init__(self, trace: Trace, architecture: Architecture, windows: Windows, layout: Layout) -> None:
+        """Find and label the model's attention, on one full batch from across the data."""
+        self._trace, self._architecture, sample = trace, architecture, full_batch(windows, trace.batch)
         found = find_attention(trace, architecture, sample)
         self.calls, self.unreadable = found.calls, found.unreadable
         self._hooks = [hook for call in self.calls for hook in call.hooks]
@@ -62,7 +66,12 @@ class AttentionCapture:
         self.unlabelled_selection = selecting > len(self._in_cores) + len(self._elsewhere)
         unread = {hook.stream for hook in trace.streams if hook.weights is None and hook.selects}
         self.unread_selection = bool(unread - {named.stream for named in self._elsewhere})
-        self.layers = tuple(self._describe(seen, direct, sample))
+        # A BaseAttentive's own layers are known by their design.
+        unknown = [call for call in self.calls if not call.site.usual]
+        reach = Reach(trace, self._hooks, sample, layout.explained) if unknown else None
+        self._kept = {id(call): reach.of(call.hooks) for call in unknown if reach}
+        described = list(self._describe(seen, direct, sample))
+        self.layers = tuple(titled(self._with_keys(described, sample, windows, layout.horizon)))
 
     def capture(self, batch: Inputs) -> Captured:
         count = len(batch["dynamic"])
@@ -83,8 +92,16 @@ class AttentionCapture:
         )
 
     def _maps(self, weights: Feeds) -> list[Array]:
-        heads = ([hook.axes.maps(weights[hook.weights.name]) for hook in call.hooks] for call in self.calls)
-        return [(maps[0] if len(maps) == 1 else np.hstack(maps)).astype("f4", copy=False) for maps in heads]
+        return [
+            self._map(call, [hook.axes.grid(weights[hook.weights.name]) for hook in call.hooks]) for call in self.calls
+        ]
+
+    def _map(self, call: AttentionCall, grids: list[Array]) -> Array:
+        """(windows, heads, rows, keys). The rows are those that reach the forecast, fold after fold."""
+        grid = grids[0] if len(grids) == 1 else np.concatenate(grids, axis=2)
+        for axis, kept in zip((1, 3), self._kept.get(id(call), ()), strict=False):
+            grid = grid.take(kept, axis) if len(kept) < grid.shape[axis] else grid
+        return grid.swapaxes(1, 2).reshape(len(grid), grid.shape[2], -1, grid.shape[4]).astype("f4", copy=False)
 
     def _describe(self, seen: Feeds, direct: list[StreamHook], sample: Inputs) -> Iterator[Layer]:
         given_past = {id(hook.core) for hook in direct if hook.stream == "dynamic"}
@@ -97,19 +114,40 @@ class AttentionCapture:
             name = site.name if calls[site.name] == 1 else f"{site.name} (call {calls[site.name]})"
             lookback = sample["dynamic"].shape[1] if id(site.core) in given_past else None
             axis, lags = self._architecture.known_keys(site, keys, lookback)
-            if axis == "positions" and (lags := self._measured_lags(call, sample)):
-                axis = "lags"
             row_axis: Axis = "positions"
             if site.usual:
                 row_axis = axis if site.role == "encoder" else "decoder"
             why = self._architecture.why_uniform(site, axis) if np.allclose(scores, even, atol=1e-7) else None
             visible = None if even.all() else tuple((even > 0).sum(axis=3).mean(axis=(0, 1)).tolist())
             inert = "one-key" if keys == 1 else why
-            yield Layer(name, site.role, heads, rows, keys, row_axis, axis, lags, visible, inert)
+            layer = Layer(name, site.role, heads, rows, keys, row_axis, axis, lags, visible, inert)
+            _, folds, _, all_rows, _ = call.hooks[0].grid_shape
+            if id(call) in self._kept and (folds > 1 or rows < all_rows):
+                kept_folds, kept_rows = self._kept[id(call)]
+                places = tuple(np.tile(kept_rows, len(kept_folds)).tolist())
+                layer = replace(layer, kept_rows=places, all_rows=all_rows, folds=folds, kept_folds=len(kept_folds))
+            yield layer
 
-    def _measured_lags(self, call: AttentionCall, sample: Inputs) -> tuple[int, ...] | None:
-        lags = find_lags(self._trace, call.hooks[0], sample)
-        return lags if lags and all(find_lags(self._trace, hook, sample) == lags for hook in call.hooks[1:]) else None
+    def _with_keys(self, layers: list[Layer], sample: Inputs, windows: Windows, horizon: int) -> list[Layer]:
+        """Heads that are made one by one must agree on them."""
+        open_calls = {n: self.calls[n] for n, layer in enumerate(layers) if layer.key_axis == "positions"}
+        hooks = [hook for call in open_calls.values() for hook in call.hooks]
+        found = iter(find_keys(self._trace, hooks, self._hooks, sample, windows.names, horizon))
+        for n, call in open_calls.items():
+            first, *others = islice(found, len(call.hooks))
+            if all(vars(own) == vars(first) for own in others):
+                layers[n] = _labelled(layers[n], first)
+        return layers
+
+
+def _labelled(layer: Layer, keys: Keys) -> Layer:
+    spans = keys.spans or (None,)
+    lags = tuple(span[0] for span in spans if span and span[0] == span[1] > 0)
+    axis: Axis = "spans" if keys.spans else "inputs" if keys.inputs else "positions"
+    if len(lags) == layer.keys and not keys.inputs:
+        row_axis = "lags" if layer.role == "encoder" and layer.row_axis == "positions" else layer.row_axis
+        return replace(layer, row_axis=row_axis, key_axis="lags", key_lags=lags)
+    return replace(layer, key_axis=axis, key_spans=keys.spans, key_inputs=keys.inputs)
 
 
 def _is_direct(hook: StreamHook, received: Array, sample: Inputs) -> bool:

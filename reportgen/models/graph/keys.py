@@ -1,56 +1,91 @@
-"""What a softmax's keys stand for: past steps, or one stream's features.
+"""What each key of an attention layer stands for: a step, a span of the past, an input, or none of these.
 
-One step or feature is changed at a time, to see which key's value moves.
+The inputs are changed a little at a time, to see which key's value moves.
 """
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from reportgen.models.description import Span
 from reportgen.models.graph.attention import HookPoint
-from reportgen.models.graph.axes import Axes, find_axes
-from reportgen.models.graph.trace import Trace, rolled
+from reportgen.models.graph.trace import Trace
+from reportgen.models.graph.values import Probe, find_values
 from reportgen.records import Array, Inputs, Stream, record
-from reportgen.stats.sampling import batch_places
 
 NO_INFLUENCE = 1e-6  # as a share of the strongest
-TRIED_WINDOWS = 4
+FAINT = 0.01  # of a key's strongest influence: less may be rounding
+TRIED_WINDOWS, MADE_UP_WINDOWS = 4, 2
 OWN_SHARE = 0.5  # a recurrent state's own step must move it at least this much, relative to the step that moves it most
+WIDEST = 0.6  # share of the past, beyond which a key is no one stretch of it
+UNBROKEN = 0.8  # share of a span's steps that must move its key
 
 
 @record
-class Values:
-    trace: Trace
-    tensor: Any
-    axes: Axes
+class Keys:
+    """A key with neither a span nor an input is a token. Each is None if no key has one."""
 
-    def by_key(self, inputs: Inputs) -> Array:
-        """The values for one full batch, as (windows, all other axes, keys)."""
-        found = self.axes.by_window(self.trace.run(self.tensor, self.trace.feeds(inputs)).astype("f4"))
-        return found.reshape(len(found), -1, found.shape[-1])
+    spans: tuple[Span | None, ...] | None = None
+    inputs: tuple[str | None, ...] | None = None
 
 
-def find_values(trace: Trace, hook: HookPoint, sample: Inputs) -> Values | None:
-    """Find the values' key axis: with weight only on the first key, zeroing its first place zeroes the product."""
-    product = hook.products[0]
-    feeds = trace.feeds(sample)
-    seen = trace.run(product.values, feeds)
-    feeds |= {hook.weights.name: hook.axes.only(np.ones(hook.shape, "f4"), key=0)}
-    for axis, size in enumerate(seen.shape):
-        if size == hook.keys > 1:
-            values = np.ones(seen.shape, "f4")
-            np.moveaxis(values, axis, 0)[0] = 0
-            if not trace.run(product.mixed, feeds | {product.values.name: values}).any():
-                moved = trace.run(product.values, trace.feeds(rolled(sample)))
-                axes = find_axes(seen, moved, axis, trace.batch, may_fold=True)
-                return Values(trace, product.values, axes) if axes else None
+def find_keys(
+    trace: Trace,
+    hooks: Sequence[HookPoint],
+    every: Sequence[HookPoint],
+    sample: Inputs,
+    names: Mapping[Stream, tuple[str, ...]],
+    horizon: int,
+) -> list[Keys]:
+    """For each of the hooks, among `every` one of the model."""
+    values = {n: own for n, hook in enumerate(hooks) if (own := find_values(trace, hook, sample))}
+    found: dict[int, Keys] = {}
+
+    def unknown(held: Sequence[HookPoint]) -> tuple[list[int], Probe]:
+        left = [n for n in values if n not in found]
+        return left, Probe(trace, [values[n] for n in left], held)
+
+    # A stack without residual connections passes nothing on once its attention is held, so it is also tried freely.
+    for held in (every, ()) if len(every) > 1 else ((),):
+        left, probe = unknown(held)
+        if left:
+            found |= {n: Keys(own) for n, own in zip(left, _steps(probe, sample, horizon), strict=True) if own}
+        left, probe = unknown(held)
+        if left:
+            both = map(Keys, _spans(probe, sample), _inputs(probe, sample, names), strict=True)
+            found |= {n: own for n, own in zip(left, both, strict=True) if own.spans or own.inputs}
+    return [found.get(n, Keys()) for n in range(len(hooks))]
+
+
+def _steps(probe: Probe, sample: Inputs, horizon: int) -> list[tuple[Span | None, ...] | None]:
+    """One step at a time goes to the far end of the data's range."""
+    lookback, future = sample["dynamic"].shape[1], sample.get("future")
+    ahead = 0 if future is None or not future.size else future.shape[1] - lookback * (future.shape[1] > horizon)
+    ahead = ahead if ahead == horizon else 0  # any other length cannot be placed in time
+    starts: dict[Stream, int] = {"dynamic": 0} | ({"future": lookback} if ahead else {})  # type: ignore[assignment]
+
+    def change(copies: Inputs, places: Array, steps: Array) -> None:
+        for stream, start in starts.items():
+            values = copies[stream][:, -ahead:] if start else copies[stream]
+            own = (steps >= start) & (steps < start + values.shape[1])
+            low, high = sample[stream].min(axis=(0, 1)), sample[stream].max(axis=(0, 1))
+            cells = places[own], steps[own] - start
+            values[cells] = np.where(values[cells] > (low + high) / 2, low, high)
+
+    rows = np.unique(np.linspace(0, len(sample["dynamic"]) - 1, TRIED_WINDOWS).astype(int))
+    by_row = [probe.influence(_window(sample, row), lookback + ahead, change) for row in rows]
+    return [_as_steps(np.sum(own, axis=0), lookback) for own in zip(*by_row, strict=True)]
+
+
+def _as_steps(influence: Array, lookback: int) -> tuple[Span | None, ...] | None:
+    keys = influence.shape[1]
+    felt = influence.max(axis=0) > NO_INFLUENCE * influence.max()
+    # Then as a recurrence that runs on into steps for which it is given nothing.
+    for steps, chosen in ((lookback, felt), (len(influence), felt), (lookback, np.arange(keys) < lookback)):
+        if chosen.sum() > 1 and (own := own_steps(influence[:steps, chosen])) is not None:
+            lags = iter((lookback - own).tolist())
+            return tuple((lag := next(lags), lag) if is_step else None for is_step in chosen)
     return None
-
-
-def find_lags(trace: Trace, hook: HookPoint, sample: Inputs) -> tuple[int, ...] | None:
-    values = find_values(trace, hook, sample)
-    steps = None if values is None else own_steps(_influence(values, hook.keys, sample))
-    return None if steps is None else tuple((sample["dynamic"].shape[1] - steps).tolist())
 
 
 def own_steps(influence: Array) -> Array | None:
@@ -63,57 +98,91 @@ def own_steps(influence: Array) -> Array | None:
     for steps in (influence.argmax(axis=0), newest, oldest):
         strides = set(np.diff(steps).tolist())
         shares = influence[steps, np.arange(len(steps))] / influence.max(axis=0)
-        # A key that pools its step with one that has no key, as a strided convolution's does, is not one lag.
+        # A key that pools its step with one that has no key, as a patch does, is not one lag.
         keyless = np.setdiff1d(np.flatnonzero(felt.any(axis=1)), steps)
         if len(strides) == 1 and 0 not in strides and shares.mean() >= OWN_SHARE and (keyless < steps.min()).all():
-            return np.asarray(steps)
+            # Nor is either of two inputs that happen to be moved most by the last two steps.
+            return np.asarray(steps) if len(keyless) <= len(steps) or not felt.all() else None
     return None
 
 
-def _influence(values: Values, keys: int, sample: Inputs) -> Array:
-    """How far each key's value moves when a step goes to the far end of the data's range, as (steps, keys)."""
-    past = sample["dynamic"]
-    batch = values.trace.batch
-    low, high = past.min(axis=(0, 1)), past.max(axis=(0, 1))
-    influence = np.zeros((past.shape[1], keys))
-    for row in np.unique(np.linspace(0, len(past) - 1, TRIED_WINDOWS).astype(int)):
-        copies = {stream: np.repeat(given[[row]], batch, axis=0) for stream, given in sample.items()}
-        before = values.by_key(copies)
-        far = np.where(past[row] > (low + high) / 2, low, high)
-        for steps in batch_places(past.shape[1], batch):
-            changed = copies["dynamic"].copy()
-            count = steps.stop - steps.start
-            changed[np.arange(count), np.arange(steps.start, steps.stop)] = far[steps]
-            moved = np.abs(values.by_key(copies | {"dynamic": changed}) - before)[:count]
-            influence[steps] += np.nan_to_num(moved, posinf=0).mean(axis=1)
-    return influence
+def _spans(probe: Probe, sample: Inputs) -> list[tuple[Span | None, ...] | None]:
+    """Two steps trade places, which leaves every statistic of the window, and so any normalisation, as it was.
+
+    A step belongs to the keys that move whichever of three others it trades with.
+    """
+    past, rng = sample["dynamic"], np.random.default_rng(0)
+    lookback = past.shape[1]
+    if lookback < 4:
+        return [None] * len(probe.values)
+    quarter, steps = lookback // 4, np.arange(lookback)
+    pairs = np.tile(steps, 2), np.concatenate([steps + quarter, steps + 2 * quarter]) % lookback
+
+    def change(copies: Inputs, places: Array, numbers: Array) -> None:
+        values, (first, second) = copies["dynamic"], (own[numbers] for own in pairs)
+        values[places, first], values[places, second] = values[places, second], values[places, first]
+
+    def in_a_window() -> list[Array]:
+        made_up = _made_up(past, rng)
+        sizes = np.abs(made_up[0, pairs[0]] - made_up[0, pairs[1]]).sum(axis=1, keepdims=True)
+        found = probe.influence(_window(sample, -1) | {"dynamic": made_up}, 2 * lookback, change)
+        halves = (np.split(own / np.where(sizes > 0, sizes, np.inf), 2) for own in found)
+        return [np.min([near, np.roll(near, quarter, axis=0), far], axis=0) for near, far in halves]
+
+    tries = [in_a_window() for _ in range(MADE_UP_WINDOWS)]
+    return [_as_spans(np.max(own, axis=0)) for own in zip(*tries, strict=True)]
 
 
-@record
-class Selection:
-    hook: HookPoint
-    stream: Stream
-    keys: Array  # the key of each of the stream's features
+def _as_spans(influence: Array) -> tuple[Span | None, ...] | None:
+    lookback, strongest = len(influence), influence.max(axis=0)
+    moved = strongest > FAINT**2 * strongest.max()
+    felt = (influence > FAINT * strongest) & moved
+    everywhere = felt[:, moved].all(axis=1)  # such as the last value, if it is taken off all the others
 
-    def by_feature(self, weights: Array) -> Array:
-        """The selection weights as (windows, [time,] features)."""
-        return self.hook.axes.maps(weights).mean(axis=(1, 2) if self.stream == "static" else 1)[..., self.keys]
+    def span(steps: Array) -> Span | None:
+        if not len(own := np.flatnonzero(steps & ~everywhere)):
+            return None
+        first, last = own[0] - (own[0] == 1 and everywhere[0]), own[-1] + (own[-1] == lookback - 2 and everywhere[-1])
+        width = last - first + 1
+        whole = width <= WIDEST * lookback and steps[first : last + 1].mean() >= UNBROKEN
+        return (int(lookback - first), int(lookback - last)) if whole else None
+
+    spans = tuple(map(span, felt.T))
+    return spans if len(set(spans) - {None}) > 1 and 2 * spans.count(None) <= len(spans) + np.sum(~moved) else None
 
 
-def label_selection(trace: Trace, hook: HookPoint, sample: Inputs) -> Selection | None:
-    """Pair the keys with one stream's features. None unless each feature moves exactly one key, and the reverse."""
-    streams = [stream for stream, given in sample.items() if given.shape[-1] == hook.keys]
-    if not streams or not (values := find_values(trace, hook, sample)):
-        return None
-    before = values.by_key(sample)
-    found = []
-    for stream in streams:
-        influence = np.zeros((hook.keys, hook.keys))
-        for column in range(hook.keys):
-            changed = sample[stream].copy()
-            changed[..., column] = np.roll(changed[..., column], 1, axis=0)  # so that a category stays one
-            influence[column] = np.abs(values.by_key(sample | {stream: changed}) - before).mean(axis=(0, 1))
-        felt = influence > NO_INFLUENCE * influence.max()
-        if (felt.sum(axis=0) == 1).all() and (felt.sum(axis=1) == 1).all():
-            found.append(Selection(hook, stream, felt.argmax(axis=1)))
-    return found[0] if len(found) == 1 else None
+def _inputs(
+    probe: Probe, sample: Inputs, names: Mapping[Stream, tuple[str, ...]]
+) -> list[tuple[str | None, ...] | None]:
+    """One input at a time gets made-up values."""
+    rng = np.random.default_rng(0)
+    columns = [(stream, n) for stream, given in sample.items() if given.size for n in range(given.shape[-1])]
+
+    def in_a_window() -> list[Array]:
+        others = {stream: _made_up(given, rng)[0] for stream, given in sample.items() if given.size}
+
+        def change(copies: Inputs, places: Array, numbers: Array) -> None:
+            for place, (stream, column) in zip(places, (columns[n] for n in numbers), strict=True):
+                copies[stream][place, ..., column] = others[stream][..., column]
+
+        return probe.influence(_window(sample, -1), len(columns), change)
+
+    def named(influence: Array) -> tuple[str | None, ...] | None:
+        felt = influence > np.maximum(FAINT * influence.max(axis=0), NO_INFLUENCE * influence.max())
+        owners = (columns[own.argmax()] if own.sum() == 1 else None for own in felt.T)
+        inputs = tuple(own and names[own[0]][own[1]] for own in owners)
+        return inputs if len(set(inputs) - {None}) > 1 else None
+
+    tries = [in_a_window() for _ in range(TRIED_WINDOWS)]
+    return [named(np.sum(own, axis=0)) for own in zip(*tries, strict=True)]
+
+
+def _window(sample: Inputs, row: int) -> Inputs:
+    return {stream: given[[row]] for stream, given in sample.items()}
+
+
+def _made_up(given: Array, rng: np.random.Generator) -> Array:
+    """One window within each column's range, in which few values are equal. A code stays a whole number."""
+    columns = given.reshape(-1, given.shape[-1])
+    values = rng.uniform(columns.min(axis=0), columns.max(axis=0), given[:1].shape)
+    return np.where((columns == columns.round()).all(axis=0), values.round(), values).astype(given.dtype)
