@@ -213,6 +213,35 @@ def test_a_table_past_a_limit_is_refused(monkeypatch, limit):
         evaluate(CV)
 
 
+def test_market_holidays_are_no_steps():
+    days = pd.bdate_range("1969-06-02", periods=620).delete(np.arange(7, 620, 31))
+    prices = pd.DataFrame({"ds": days, "y": 100 + np.random.default_rng(0).normal(size=600).cumsum()})
+    cv = pd.concat(prices[n : n + 5].assign(cutoff=days[n - 1], last=prices["y"][n - 1]) for n in range(100, 595, 5))
+    results = evaluate(cv, actuals=prices)
+    found = reportgen.metrics(results)
+    assert (results.scope.horizon, results.status("data-consistent")) == (5, "pass")
+    assert found["baseline_mae.persistence"] == pytest.approx(found["mae"])
+    assert results.provenance.period[1].startswith(f"{days[590]:%Y-%m-%d}")
+
+
+def test_a_planners_subtotals_are_skipped_and_zeros_to_come_refused(folder):
+    plan = CV.drop(columns="cutoff").set_axis(["SKU", "Day", "Actual sales", "Plan", "Budget"], axis=1)
+    totals = [pd.DataFrame([{"SKU": f"{name} Total", "Plan": 1e6}]) for name in plan["SKU"].unique()]
+    parts = [part for (_, own), total in zip(plan.groupby("SKU"), totals, strict=True) for part in (own, total)]
+    pd.concat(parts).to_csv("plan.csv", index=False)
+    assert evaluate("plan.csv", horizon=7).scope.scored == len(plan)
+    plan.loc[plan["Day"] >= "2024-02-20", "Actual sales"] = 0
+    with pytest.raises(InputError, match=r"from 2024-02-20.* are all 0"):
+        evaluate(plan, horizon=7)
+
+
+def test_the_order_of_rows_and_columns_is_not_hashed():
+    for table in (RANGED, hub(ONE)):
+        shuffled = table.sample(frac=1, random_state=0).iloc[:, ::-1]
+        ours, theirs = (evaluate(own, actuals=SALES).provenance.data.sha256 for own in (table, shuffled))
+        assert ours == theirs
+
+
 def test_the_command_gates_verifies_and_compares(folder):
     CV.to_parquet("cv.parquet")
     CV.assign(poor=CV["poor"] + (CV.index == 5)).to_parquet("other.parquet")

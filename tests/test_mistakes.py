@@ -129,7 +129,7 @@ def partly_unpriced(test):
 def second_output_in_cents(factor=100):
     model, data = point_forecast(linear()), sales()
     both = keras.Model(model.inputs, ops.concatenate([model.outputs[0], factor * model.outputs[0]], axis=2))
-    return audit(both, data | {"target": np.tile(data["target"].reshape(-1, HORIZON, 1), 2)})
+    return audit(both, data | {"target": np.tile(data["target"].reshape(-1, HORIZON, 1), 2)}, config=None)
 
 
 def late(day):

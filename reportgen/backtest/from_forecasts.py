@@ -19,13 +19,16 @@ from reportgen.data.forecasts.options import ForecastOptions
 from reportgen.data.forecasts.reading import Observations
 from reportgen.data.forecasts.steps import count_steps, last_known
 from reportgen.data.frequency import Frequency
+from reportgen.data.tables.table_frequency import TableFrequency
 from reportgen.data.text import loosely
+from reportgen.data.values import format_time
 from reportgen.errors import InputError, suggest
 from reportgen.records import Array
 from reportgen.stats.sampling import evenly
 from reportgen.stats.summaries import dense_codes, gap_mean
 
 OTHER_VALUES = 0.05  # of their size, by which two tables' actual values may differ, as revisions do
+RARELY = 0.01  # share of the actual values
 COPY = 0.99  # share of the forecasts that equal the actual value, in a column that is no forecast
 
 
@@ -43,6 +46,8 @@ def backtest_of(
         own = windows.placed(slice(None), table.actual, checked=False)
         actual = own if actual is None else np.where(np.isnan(own), actual, own)
     assert actual is not None
+    if known is None and not history:
+        _refuse_zeros_to_come(actual[:, 0], windows.starts, frequency)
 
     forecasts = _judged_first(list(_forecasts(table, windows)), actual, options.model)
     if config.name and len(forecasts) == 1:
@@ -199,6 +204,17 @@ def _refuse_other_values(earlier: Array, later: Array, label: str) -> None:
         raise InputError(
             f"The actual values in {label} are not those given beside it for the same series and times. Check that "
             "both are the same quantity, in the same units."
+        )
+
+
+def _refuse_zeros_to_come(actual: Array, steps: Array, frequency: TableFrequency) -> None:
+    """A spreadsheet's formula gives 0 for a month that has not happened."""
+    later = steps > steps[np.nan_to_num(actual) != 0].max(initial=steps.min())
+    if np.sum(actual[later] == 0) > 1 and np.mean(actual[~later] == 0) < RARELY:
+        first = format_time(frequency.times(steps[later].min(keepdims=True))[0])
+        raise InputError(
+            f"The actual values from {first} on are all 0, unlike the earlier ones. If they are not known yet, empty "
+            "those cells. If they are real, give the actual values apart, as --actuals."
         )
 
 

@@ -17,6 +17,7 @@ class Ranking:
     shared: Array  # (windows, horizon) mask
     levels: tuple[float, ...]  # the quantiles that all those with intervals have
     by_wis: bool
+    losses: list[float]  # in that order, if there are several
 
 
 def rank(forecasts: Sequence[Forecast], actual: Array, keep: Forecast | None = None) -> Ranking:
@@ -40,6 +41,6 @@ def rank(forecasts: Sequence[Forecast], actual: Array, keep: Forecast | None = N
             float(np.nan_to_num(np.mean(losses, where=shared & ~np.isnan(losses)), nan=np.inf)) if shared.any() else 0
         )
 
-    return Ranking(
-        sorted(ranked, key=loss) if ranked[1:] else ranked, unranked, shared, levels if len(levels) > 1 else (), by_wis
-    )
+    losses = {forecast: loss(forecast) for forecast in ranked if ranked[1:]}
+    ranked.sort(key=lambda own: losses.get(own, 0))
+    return Ranking(ranked, unranked, shared, levels if len(levels) > 1 else (), by_wis, sorted(losses.values()))

@@ -20,7 +20,7 @@ def league(view: View, labels: Labels) -> ReportFigure:
     names, measure = [labels.text(entry.model, 24) for entry in view.listed], view.measured.ranked_by.upper()
     behind.set(xlabel=f"{measure} above the best’s (%)", title="Behind the best")
     shares = [entry.behind.times(100) for entry in view.listed]
-    charts.bars(behind, names, shares, colour=[BLUE if entry.among_best else PALE for entry in view.listed])
+    charts.bars(behind, names, shares, colour=[BLUE if entry.model in view.tied else PALE for entry in view.listed])
     behind.set_yticks(np.arange(len(names)), names)
     if by_step:
         curves = {name: entry.by_step for name, entry in zip(names, view.drawn, strict=False)}

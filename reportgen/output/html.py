@@ -67,7 +67,8 @@ def _names(context: jinja2.runtime.Context, items: Sequence[object], most: int =
     shown = [_shorten(context, str(item), width) for item in (items if len(items) <= most + 1 else items[:most])]
     if len(shown) < len(items):
         shown.append(f"{len(items) - most} more")
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    separator = "; " if any(", " in own for own in shown) else ", "
+    return " and ".join(filter(None, (separator.join(shown[:-1]), *shown[-1:])))
 
 
 def _counted(items: Sized, noun: str) -> str:

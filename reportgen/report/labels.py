@@ -12,7 +12,7 @@ from reportgen.analyses.failures import Slice
 from reportgen.analyses.importance import Importance
 from reportgen.analyses.overview import Example
 from reportgen.analyses.partial_dependence import OFF, Grid, PartialDependence
-from reportgen.data.frequency import MONTHS, WEEKDAYS
+from reportgen.data.frequency import DAY, MONTHS, WEEK, WEEKDAYS, YEAR
 from reportgen.data.values import is_flag
 from reportgen.models.description import Axis, Layer, Span
 from reportgen.records import Array
@@ -36,6 +36,7 @@ BASELINES = {
     "ridge": "linear regression on all inputs",
     "step-ridge": "linear regression by step",
 }
+SAME_TIME: dict[float, str] = {DAY: "yesterday", WEEK: "last week", 52 * WEEK: "last year", YEAR: "last year"}
 METHODS = {"saliency": "saliency", "integrated": "integrated gradients", "permutation": "swapping"}
 POSITION_TITLES = {
     "decoder": "Decoder position",
@@ -188,9 +189,10 @@ class Labels:
 
     def stretch(self, newest: int, oldest: int) -> str:
         """Of the past."""
-        back, seasons = oldest + self._scope.gap, (self._scope.season or 0) * np.array([1, 7])
-        if oldest - newest + 1 == self._scope.horizon and back in seasons and newest > 1:
-            return f"same time {self.duration(back)} ago"
+        back = oldest + self._scope.gap
+        named = SAME_TIME.get(self._step.seconds * back) if self._step else None
+        if oldest - newest + 1 == self._scope.horizon and newest > 1 and (named or back == self._scope.season):
+            return f"same time {named or self.duration(back) + ' ago'}"
         return f"last {self.duration(oldest)}" if newest == 1 else f"{self.duration(newest, oldest)} back"
 
     def of_layers(self, names: Iterable[str]) -> list[str]:

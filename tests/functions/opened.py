@@ -17,9 +17,9 @@ STREAMS = {"static": STATIC, "dynamic": PAST, "future": FUTURE}
 
 
 @contextmanager
-def adapter(model, data=None, config=None):
+def adapter(model, data=None, config=None, **settings):
     windows = read_windows({"dynamic": PAST} if data is None else data)
-    with open_model(model, windows, read_config(config, THRESHOLDS), Settings()) as opened:
+    with open_model(model, windows, read_config(config, THRESHOLDS), Settings(**settings)) as opened:
         yield opened.adapter
 
 

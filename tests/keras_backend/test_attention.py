@@ -152,7 +152,20 @@ ENCODERS = {
 @pytest.mark.parametrize(("encode", "lags"), ENCODERS.values(), ids=ENCODERS)
 def test_keys_are_lags_only_if_each_stands_for_one_step(encode, lags):
     with tiny.adapter(tiny.around(lambda x: layers.Attention()([z := encode(x), z]), PAST), DATA) as adapter:
-        assert (adapter.layers[0].key_lags, adapter.layers[0].key_axis) == (lags, "lags" if lags else "positions")
+        assert (adapter.layers[0].key_lags, adapter.layers[0].key_axis == "lags") == (lags, bool(lags))
+
+
+def test_deep_patches_of_folded_channels_are_spans():
+    def patched(x):
+        tokens = ops.reshape(ops.transpose(x - x[:, -1:], (0, 2, 1)), (-1, 4, 4))
+        for _ in range(2):
+            tokens = tokens + layers.MultiHeadAttention(2, 2)(tokens, tokens)
+        return ops.reshape(tokens, (-1, 2, 16))[:, 1]
+
+    past = np.random.default_rng(0).normal(size=(40, 16, 2)).astype("f4")
+    with tiny.adapter(tiny.around(patched, past), {"dynamic": past}) as adapter:
+        found = {(own.heads, own.folds, own.kept_folds, own.key_spans) for own in adapter.layers}
+    assert found == {(2, 2, 1, ((16, 13), (12, 9), (8, 5), (4, 1)))}
 
 
 class Looking(keras.Layer):

@@ -210,7 +210,7 @@ def test_series_that_are_folded_into_the_batch_are_not_taken_for_heads():
         return m.attention(alone, alone, alone)[0].reshape(len(x), -1)
 
     with adapter(around(body, **multihead(batch_first=True))) as opened:
-        assert (opened.layers, opened.description.unreadable_layers) == ((), ("attention",))
+        assert [(layer.heads, layer.folds, layer.key_lags) for layer in opened.layers] == [(2, 4, LAGS)]
 
 
 def test_a_mask_that_is_applied_only_when_needed_does_no_harm():

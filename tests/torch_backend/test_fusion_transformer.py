@@ -85,6 +85,7 @@ def test_the_audit_reads_the_weights_that_the_model_returns():
     returned = torch.cat([own.encoder_attention, own.decoder_attention], dim=3).transpose(1, 2)
     np.testing.assert_allclose(attention, returned, atol=1e-6)
     assert opened.layers[0].visible_keys == (8, 9, 10)
+    assert opened.layers[0].key_spans == tuple((lag, lag) for lag in range(8, -3, -1))
     np.testing.assert_allclose(read.selection["static"], own.static_variables[:, 0], atol=1e-6)
     np.testing.assert_allclose(read.selection["dynamic"], own.encoder_variables[:, :, 0], atol=1e-6)
     np.testing.assert_allclose(read.selection["future"], own.decoder_variables[:, :, 0], atol=1e-6)

@@ -3,6 +3,7 @@ from collections.abc import Callable
 from reportgen.analyses.accuracy import NAIVE, Accuracy
 from reportgen.analyses.accuracy.standing import Margin, leads, losses
 from reportgen.analyses.checking import Evidence, Finding, Findings, Threshold, check, fail, passed, skip, warn
+from reportgen.analyses.league import League
 
 FEWEST_FOR_FAR = 10  # windows, on which a far larger error counts
 FEWEST_CUTOFFS = 30  # from which the size of a difference is judged, though chance cannot be ruled out
@@ -10,7 +11,7 @@ UNMISTAKABLE = 2.5  # times a threshold, at which a fault needs less proof
 MOSTLY_BIAS = 0.5  # of the error, for a target whose values cancel in a total
 
 
-@check("beats-baseline", method=4, large_loss=Threshold(0.1), material=Threshold(0.05))
+@check("beats-baseline", method=5, large_loss=Threshold(0.1), material=Threshold(0.05))
 def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     """Its value is the model's error over the deciding baseline's, less one."""
     scope, limits = evidence.scope, evidence.config.thresholds
@@ -18,7 +19,7 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     if not scope.judges_median:
         yield skip("not-median")
         return
-    margins = sorted(losses(accuracy, statistic), key=lambda own: -own.ratio)
+    margins = sorted((_as_in_league(own, evidence) for own in losses(accuracy, statistic)), key=lambda own: -own.ratio)
     lost = [own for own in margins if own.clear and own.ratio > 1 + material]
     failed = [own for own in lost if own.ratio > 1 + large and own.baseline != "trees"]
     # One that only just passes the limit must also be clearly more than a trifle.
@@ -43,6 +44,15 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
         yield _about(level[0], passed, material, "level")
     else:
         yield _about(next((own for own in led if own.clear), margins[0]), passed, 0)
+
+
+def _as_in_league(margin: Margin, evidence: Evidence) -> Margin:
+    """The league also tests the ratio of two models' errors, and the verdict must not pass what that condemns."""
+    league = evidence.get(League)
+    if not league or league.entries[0].model != margin.baseline or margin.ratio <= 1:
+        return margin
+    judged = next(entry for entry in league.entries if entry.model == evidence.scope.model)
+    return margin if judged.among_best else margin._replace(clear=True)
 
 
 def _about(margin: Margin, outcome: Callable[..., Finding], threshold: float, reason: str | None = None) -> Finding:

@@ -16,6 +16,9 @@ class View:
         known_steps = scope.horizon + (scope.lookback if scope.has_history else 0)
         self.measured = accuracy
         self.baseline = by_name.get(results.conclusion.baseline or "")  # the one that decided the check
+        shared = self.baseline.mae.value + self.baseline.difference.value if self.baseline else accuracy.mae.value
+        # The model's error where that baseline has a forecast, if it is noticeably another.
+        self.on_its_forecasts = shared if abs(shared - accuracy.mae.value) > 0.02 * accuracy.mae.value else None
         self.usual_size = accuracy.mae.value / accuracy.wape if accuracy.wape else None  # of the actual values
         self.ends = tuple((np.flatnonzero(~np.isnan(accuracy.by_step))[[0, -1]] + 1).tolist())  # steps with a forecast
         self.peak_step = int(np.nanargmax(accuracy.by_step)) + 1  # of the error, from 1

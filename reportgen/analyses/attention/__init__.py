@@ -70,11 +70,12 @@ class Stack:
 
     @property
     def agreement(self) -> float | None:
-        """Their correlation, step for step. None if either is the same throughout."""
+        """Their correlation, step for step: 0 if attention is the same throughout, and None if the effect is."""
         widths = np.diff(self.edges)
         looks, moves = (np.repeat(own / widths, widths) for own in (self.attention, self.effect))
-        varied = all(own.std() > EVEN * own.mean() for own in (looks, moves))
-        return float(np.corrcoef(looks, moves)[0, 1]) if varied else None
+        if moves.std() <= EVEN * moves.mean():
+            return None
+        return float(np.corrcoef(looks, moves)[0, 1]) if looks.std() > EVEN * looks.mean() else 0.0
 
 
 @record

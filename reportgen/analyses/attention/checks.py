@@ -30,7 +30,12 @@ def matters(attention: Attention, evidence: Evidence) -> Findings:
 
 
 @check(
-    "attention-faithful", method=4, picture="attention", carried=Threshold(0.02), faithful_ratio=Threshold(1.5, "ratio")
+    "attention-faithful",
+    method=4,
+    picture="attention",
+    carried=Threshold(0.02),
+    faithful_ratio=Threshold(1.5, "ratio"),
+    stack_agreement=Threshold(0.3),
 )
 def faithful(attention: Attention, evidence: Evidence) -> Findings:
     for name, studied in attention.by_name().items():
@@ -40,6 +45,11 @@ def faithful(attention: Attention, evidence: Evidence) -> Findings:
             yield skip(gap_reason(evidence.gaps, "gates") or "constant-forecast", name)
         else:
             yield _faithful_layer(studied, evidence.config.thresholds)
+    # Among many heads, a few point at the right place by luck.
+    agreement = attention.stack.agreement if attention.stack else None
+    least = evidence.config.thresholds["stack_agreement"]
+    if agreement is not None and agreement < least and any(own.faithful_heads for own in attention.layers):
+        yield warn(agreement, least, reason="stack")
 
 
 def _faithful_layer(studied: LayerAttention, limits: dict[str, float]) -> Finding:

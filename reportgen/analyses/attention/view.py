@@ -6,7 +6,7 @@ from reportgen.results import Results
 
 MOST_CROSS_LAYERS = 3
 MOST_OTHER_LAYERS, OF_A_STACK = 6, 3
-AGREES, PARTLY = 0.7, 0.3  # correlations
+AGREES = 0.7  # a correlation
 
 
 class View:
@@ -17,7 +17,9 @@ class View:
         by_strength = sorted(others, key=lambda own: -own.studied.uniform_change)
         drawn = [own for own in by_strength if not own.layer.inert]  # the inert are uniform anyway
         drawn = drawn[: OF_A_STACK if attention.stack else MOST_OTHER_LAYERS]
-        self.stack = StackView(attention.stack) if attention.stack else None
+        self.stack = (
+            StackView(attention.stack, results.config.thresholds["stack_agreement"]) if attention.stack else None
+        )
         self.undrawn = len(others) - len(drawn)
         self.sinks = sum(len(own.sinks) for own in self.layers)
         # Whether a pattern was looked for head by head.
@@ -62,7 +64,7 @@ class LayerView:
 
 
 class StackView:
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: Stack, partly: float) -> None:
         widths, agreement = np.diff(stack.edges), stack.agreement
         ratios = [own / widths * widths.sum() for own in (stack.attention, stack.effect)]
         self.attention, self.effect = (np.repeat(own, widths)[::-1] for own in ratios)  # oldest step first
@@ -77,7 +79,7 @@ class StackView:
             else "agrees"
             if agreement >= AGREES
             else "partly"
-            if agreement >= PARTLY
+            if agreement >= partly
             else "differs"
         )
 

@@ -29,6 +29,8 @@ def differing_targets(backtest: Backtest) -> list[Fault] | Absent:
         return Absent("no-target")
     timeline, gap = backtest.timeline, backtest.gap or 0
     earlier, later, shifts = _pairs(timeline, gap, SAMPLED_CELLS // (backtest.lookback + gap + backtest.horizon))
+    if backtest.observed:  # its steps are counted, where working days have no one length
+        shifts = backtest.observed.starts[later] - backtest.observed.starts[earlier]
     if not len(shifts):
         return Absent("no-repeats")
     history = None if backtest.gap is None else _history(backtest, actual, earlier, later, shifts)

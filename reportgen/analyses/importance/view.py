@@ -43,7 +43,7 @@ class View:
         self.changes = self.rows.of(changes)  # by row
         self.strongest = leader(results, changes)
         self.streams = sorted(importance.streams.items(), key=lambda item: -item[1].change.value if item[1] else 0)
-        # Of a model with one input, strongest first: each stretch of its past, and its percentage of the whole's effect.
+        # Of a model with one input: each stretch of its past, and its percentage of the whole's effect.
         stretches = [(own, 100 * min(own.effect.strength / largest, 1)) for own in importance.stretches if own.effect]
         self.stretches = sorted(stretches, key=lambda pair: -pair[1])
         self.trials = importance.trials

@@ -46,6 +46,11 @@ class _Scorer:
             return Estimate(float(losses.totals.any()))
         return self.blocks.ratio(losses - self.least, self.least)
 
+    @cached_property
+    def _rivals(self) -> int:
+        """Those that might have come first. A stray column of prices is none."""
+        return sum(own < FAR_WORSE * self.ranking.losses[0] for own in self.ranking.losses[1:]) or 1
+
     def standing(self, losses: Sums) -> tuple[Estimate, bool]:
         """How far it is behind, and whether it is among the best."""
         behind, limits, least = self.behind(losses), self.audit.config.thresholds, self.least
@@ -57,7 +62,7 @@ class _Scorer:
             beside_ratio = Sums(losses.totals - (1 + behind.value) * least.totals, least.counts)
             chance = min(self.blocks.p_value(losses - least, 0), self.blocks.p_value(beside_ratio, -excess))
             # One-sided, for two tests, and the best was chosen among them all.
-            among_best = not chance * (len(self.ranking.forecasts) - 1) <= limits["significance"]
+            among_best = not chance * self._rivals <= limits["significance"]
         if not among_best and behind.low is not None:
             behind = replace(behind, low=max(behind.low, 0))
         return behind, among_best

@@ -4,6 +4,7 @@ from reportgen.analyses.analysis import NothingToShowError
 from reportgen.analyses.league import League
 from reportgen.results import Results
 
+STRAY = 4  # times the best's loss, by which a column is behind if it may be no forecast
 MOST_LISTED, ON_PAGE_1, MOST_DRAWN = 16, 5, 4
 
 
@@ -18,6 +19,15 @@ class View:
         self.tied = [entry.model for entry in among_best if entry.behind.value < material]
         self.unproven = [entry for entry in among_best if entry.model not in self.tied]  # behind, perhaps by chance
         self.beaten = [entry for entry in entries if not entry.among_best]
+        # Of those behind by chance, the first is worth a sentence only if it is ahead of all that clearly lost.
+        self.runner_up = (
+            self.unproven[0] if self.unproven and entries.index(self.unproven[0]) == len(self.tied) + 1 else None
+        )
+        self.strays = [
+            entry.model for entry in entries if entry.behind.value > STRAY and entry.wape and entry.wape.value > 0.9
+        ]
+        nearest = min(entries, key=lambda entry: entry.mae.value)
+        self.best_point = nearest if nearest.mae.value * (1 + material) < self.best.mae.value else None
         self.also_beaten = [entry.model for entry in self.beaten[1:]]
         self.everyone, self.ranked = list(entries), len(entries)
         self.tested = self.best.mae.low is not None  # whether the forecasts are enough for intervals

@@ -26,7 +26,7 @@ class View:
         self.inert_layers: dict[str, list[str]] = {}  # by the reason
         for layer in capture.layers if (capture := results.get(Capture)) else ():
             if layer.inert:
-                self.inert_layers.setdefault(layer.inert, []).append(layer.name)
+                self.inert_layers.setdefault(layer.inert, []).append(layer.label)
         self.examples = overview.examples
         self.example_series = list(
             dict.fromkeys(own.series for own in overview.examples if own.series and scope.series > 1)

@@ -14,7 +14,7 @@ from reportgen.records import record
 # In order of preference, and as `as_header` spells them.
 TIMES = ("ds", "target end date", "target date", "timestamp", "date", "datetime", "time")
 TIME_WORDS = ("date", "time", "day", "week", "month", "quarter", "year", "period")
-SERIES = ("unique id", "item id", "series", "series id", "location", "level", "id")
+SERIES = ("unique id", "item id", "series", "series id", "location", "level", "sku", "item", "product", "id")
 CUTOFFS = ("cutoff", "reference date", "forecast date", "origin date", "origin", "fold")
 LEADS = ("horizon", "h", "step", "lead")
 TARGETS = ("y", "observed", "oracle value", "observation", "actual", "actuals", "y true")
@@ -68,6 +68,11 @@ class _Finder:
             self._taken.add(self.stated(found))
         return found
 
+    def actual(self) -> str | None:
+        """Such as "Actual sales", if there is only one."""
+        likely = [name for name in self.free() if has_word(name, ("actual", "actuals"))]
+        return self.first([as_header(likely[0])]) if len(likely) == 1 else None
+
     def time(self) -> tuple[str, ...]:
         if found := self.first(TIMES):
             return (found,)
@@ -78,7 +83,10 @@ class _Finder:
                 return tuple(likely)
         if INDEX in self._source.index and (found := self.first([INDEX])):
             return (found,)
-        raise InputError(f"Which column of {self._source.label} is the time? Give --time: {listed(self.free(), 12)}.")
+        raise InputError(
+            f"Which column of {self._source.label} is the time? Give --time, once for each of its parts: "
+            f"{listed(self.free(), 12)}. If the dates run across the columns, turn the table so that each has a row."
+        )
 
 
 def forecast_layout(source: Source, options: ForecastOptions) -> Layout:
@@ -86,7 +94,7 @@ def forecast_layout(source: Source, options: ForecastOptions) -> Layout:
     cutoff = finder.stated(options.cutoff) if options.cutoff else finder.first(CUTOFFS)
     time = tuple(map(finder.stated, options.time)) or finder.time()
     series = tuple(map(finder.stated, options.series)) or tuple(filter(None, [finder.first(SERIES)]))
-    target = finder.stated(options.target) if options.target else finder.first(TARGETS)
+    target = finder.stated(options.target) if options.target else finder.first(TARGETS) or finder.actual()
     lead = None if cutoff else finder.first(LEADS)
     kind, model, level = finder.first(KINDS), finder.first(MODELS), finder.first(LEVELS)
     value = finder.first(VALUES) if model or level else None

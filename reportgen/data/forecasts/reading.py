@@ -49,15 +49,22 @@ class Observations:
     columns: tuple[Column, ...] = ()
 
     def origin(self) -> Origin:
-        """A hash of the values as they were read, whatever the file's format."""
+        """A hash of the values as they were read, whatever the file's format and the order of its rows."""
         clock, digest = self.clock, hashlib.sha256("\n".join(self.series.distinct).encode())
-        keys = (
-            own.astype("i4") for own in (self.series.codes, clock.codes, clock.cutoffs, self.made) if own is not None
-        )
-        for values in (clock.moments, *keys, self.actual, *(column.values for column in self.columns)):
-            if values is not None:
-                digest.update(np.ascontiguousarray(values).view("u1").data)
-        digest.update(repr([(column.model, column.level) for column in self.columns]).encode())
+        moments, ranks = np.unique(clock.moments, return_inverse=True)
+        keys = self.series.codes.astype("i8") * len(moments) + ranks[clock.codes]
+        if clock.cutoffs is not None or self.made is not None:
+            made = ranks[clock.cutoffs] if self.made is None else self.made.astype("i8")
+            keys = keys * (np.ptp(made) + 1) + made
+        columns = sorted(self.columns, key=lambda own: (own.model, own.level or 0))
+        digest.update(moments.tobytes() + repr([(own.model, own.level) for own in columns]).encode())
+        by_rows: dict[int | None, Rows] = {}
+        for own in (*([] if self.actual is None else [Column("", None, slice(None), self.actual)]), *columns):
+            if (rows := None if isinstance(own.rows, slice) else id(own.rows)) not in by_rows:
+                in_order = (np.diff(keys[own.rows]) >= 0).all()
+                by_rows[rows] = slice(None) if in_order else np.argsort(keys[own.rows], kind="stable")
+                digest.update(np.ascontiguousarray(keys[own.rows][by_rows[rows]]).data)
+            digest.update(np.ascontiguousarray(own.values[by_rows[rows]]).data)
         return Origin(self.file, digest.hexdigest())
 
 
@@ -146,7 +153,7 @@ def _observations(
     keys = [series.codes, *(cells[name].array for name in (layout.model, layout.level, layout.lead) if name)]
     clock = read_clock([cells[name] for name in layout.time], cutoffs, keys, options)
     rows = Observations(source, layout, cells, file, series, clock, None)
-    made = pd.factorize(cells[layout.cutoff], use_na_sentinel=False)[0] if folds else None
+    made = pd.factorize(cells[layout.cutoff], use_na_sentinel=False, sort=True)[0] if folds else None
     if layout.lead:
         made = _numbers(rows, layout.lead, options)
         if not (made == made.round()).all():

@@ -1,6 +1,7 @@
 """Number the times of forecasts and of actual values by one step, and find the last step that each forecast knew."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from reportgen.data import limits
 from reportgen.data.cells import as_header
 from reportgen.data.forecasts.reading import Observations
+from reportgen.data.tables.grid import LONGEST_HOLIDAY, MOST_HOLIDAYS
 from reportgen.data.tables.table_frequency import Alignment, TableFrequency, infer_frequency
 from reportgen.errors import InputError
 from reportgen.records import Array
@@ -36,7 +38,7 @@ def count_steps(tables: list[Observations]) -> tuple[TableFrequency, list[Array]
     chosen = np.concatenate(places)
     times = wall[chosen], np.concatenate(offsets)[chosen] if offsets else None
     aligned = _aligned(*times, np.concatenate(groups))
-    frequency, steps = aligned.frequency, aligned.steps
+    frequency, steps = _without_holidays(aligned.frequency, aligned.steps)
     numbers = np.zeros(len(wall), "i8")
     numbers[chosen] = steps
     return frequency, [numbers[first:][clock.codes] for clock, first in zip(clocks, firsts, strict=False)]
@@ -52,6 +54,20 @@ def _aligned(wall: Array, offset: Array | None, groups: Array) -> Alignment:
         with suppress(InputError):
             return min(by_series, infer_frequency(wall, offset, np.zeros_like(groups)), key=lambda own: own.moved)
     return by_series
+
+
+def _without_holidays(frequency: TableFrequency, steps: Array) -> tuple[TableFrequency, Array]:
+    """A few working days in a row that no table has, for any series, are no steps."""
+    if frequency.unit != "working day" or frequency.interval != 1:
+        return frequency, steps
+    present = np.unique(steps)
+    absent = np.setdiff1d(np.arange(present[0], present[-1]), present)
+    closed = absent[np.diff(present)[np.searchsorted(present, absent) - 1] <= LONGEST_HOLIDAY + 1]
+    if len(closed) > MOST_HOLIDAYS * len(present):
+        return frequency, steps
+    # Steps are counted from 1970, and so backwards before it.
+    skipped = np.searchsorted(closed, steps) - np.sum(closed < 0)
+    return replace(frequency, holidays=frequency.times(closed).astype("M8[D]")), steps - skipped
 
 
 def _sample(table: Observations) -> tuple[Array, Array]:

@@ -115,7 +115,7 @@ def find_column(name: str, source: Source) -> int:
 
 
 def data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame, int]:
-    """Drop empty rows. Also drop, and count, comments, a row of units, repeated headers and closing totals or notes."""
+    """Drop empty rows. Also drop, and count, comments, a row of units, repeated headers, totals and closing notes."""
     columns = pd.DataFrame({name: column.str.strip() for name, column in columns.items()})
     columns = columns[(columns != "").any(axis=1)]
     if not any(columns[name].str.contains(r"\d").any() for name in time):
@@ -124,6 +124,8 @@ def data_rows(columns: pd.DataFrame, time: Sequence[str]) -> tuple[pd.DataFrame,
     other = (stamp.str.lower() == time[0].lower()) | stamp.str.startswith("#")
     if not columns.iloc[0].str.match(r"\W?\d").any() and not re.search(r"\d", stamp.iloc[0]):
         other.iloc[0] = True  # a row of units
+    for _, cells in columns[stamp == ""].items():
+        other.loc[cells.index] |= cells.str.contains(r"(?i)total\b").astype(bool)
     # A note may mention a date, but has nothing beside it.
     tail = columns.tail(MAX_FOOTER_ROWS)
     footer = ~tail[list(time)].apply(lambda column: column.str.contains(r"\d")).any(axis=1)

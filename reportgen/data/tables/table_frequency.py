@@ -29,13 +29,14 @@ class TableFrequency:
     utc: bool = False  # whether the steps are even in UTC, and not in local time
     weekmask: tuple[bool, ...] = ()  # the working days, Monday to Sunday
     origin: np.datetime64 | None = None  # if the numbers are seconds since then
+    holidays: Array | tuple[()] = ()  # dates that are no working days either
 
     def times(self, steps: Array) -> Array:
         counts = steps * self.interval + self.phase
         if self.unit == "number":
             return np.round(counts, 9 - int(np.log10(self.interval)))
         if self.unit == "working day":
-            return np.busday_offset(EPOCH, counts, "forward", self.weekmask).astype("M8[s]")
+            return np.busday_offset(EPOCH, counts, "forward", self.weekmask, self.holidays).astype("M8[s]")
         return counts.astype("M8[M]" if self.unit == "month" else "M8[s]").astype("M8[s]")
 
     @property

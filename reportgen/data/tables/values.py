@@ -155,8 +155,8 @@ def _parse_numbers(column: pd.Series, mark: Mark, missing: Collection[str]) -> p
         first = int(words[codes].argmax())
         raise InputError(
             f"Column {column.name!r} holds numbers, but row {column.index[first] + 1} has "
-            f"{texts[codes[first]][:40]!r}. Correct it, name it with --missing if it marks a gap, or name the column "
-            "with --category if its values are codes."
+            f"{texts[codes[first]][:40]!r}. Correct it, or name it with --missing if it marks a gap. An input whose "
+            "values are codes can be named with --category."
         )
     plain = tidy.where(numeric).str.replace(f"[{re.escape(',' if mark == 'point' else '.')} ']", "", regex=True)
     numbers = plain.str.replace(",", ".").astype("Float64").astype("float64")

@@ -3,7 +3,7 @@
 The inputs are changed a little at a time, to see which key's value moves.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from reportgen.models.graph.values import Probe, find_values
 from reportgen.records import Array, Inputs, Stream, record
 
 NO_INFLUENCE = 1e-6  # as a share of the strongest
-FAINT = 0.01  # of a key's strongest influence: less may be rounding
+FAINT = 0.01  # of a key's strongest influence: less may be rounding in half precision, and its square in single
 TRIED_WINDOWS, MADE_UP_WINDOWS = 4, 2
 OWN_SHARE = 0.5  # a recurrent state's own step must move it at least this much, relative to the step that moves it most
 WIDEST = 0.6  # share of the past, beyond which a key is no one stretch of it
@@ -41,19 +41,23 @@ def find_keys(
     values = {n: own for n, hook in enumerate(hooks) if (own := find_values(trace, hook, sample))}
     found: dict[int, Keys] = {}
 
-    def unknown(held: Sequence[HookPoint]) -> tuple[list[int], Probe]:
-        left = [n for n in values if n not in found]
-        return left, Probe(trace, [values[n] for n in left], held)
+    def search(held: Sequence[HookPoint], method: Callable[[Probe], Iterable[Keys]], among: Iterable[int]) -> None:
+        if left := [n for n in among if n not in found]:
+            each = zip(left, method(Probe(trace, [values[n] for n in left], held)), strict=True)
+            found.update((n, own) for n, own in each if own.spans or own.inputs)
 
+    def steps(probe: Probe) -> Iterable[Keys]:
+        return map(Keys, _steps(probe, sample, horizon))
+
+    def spans_and_inputs(probe: Probe) -> Iterable[Keys]:
+        return map(Keys, _spans(probe, sample), _inputs(probe, sample, names), strict=True)
+
+    many = [n for n in values if 2 * hooks[n].keys >= sample["dynamic"].shape[1]]  # probably steps, and not patches
     # A stack without residual connections passes nothing on once its attention is held, so it is also tried freely.
     for held in (every, ()) if len(every) > 1 else ((),):
-        left, probe = unknown(held)
-        if left:
-            found |= {n: Keys(own) for n, own in zip(left, _steps(probe, sample, horizon), strict=True) if own}
-        left, probe = unknown(held)
-        if left:
-            both = map(Keys, _spans(probe, sample), _inputs(probe, sample, names), strict=True)
-            found |= {n: own for n, own in zip(left, both, strict=True) if own.spans or own.inputs}
+        search(held, steps, many)
+        search(held, spans_and_inputs, values)
+        search(held, steps, sorted(values.keys() - many))
     return [found.get(n, Keys()) for n in range(len(hooks))]
 
 
@@ -130,13 +134,14 @@ def _spans(probe: Probe, sample: Inputs) -> list[tuple[Span | None, ...] | None]
         return [np.min([near, np.roll(near, quarter, axis=0), far], axis=0) for near, far in halves]
 
     tries = [in_a_window() for _ in range(MADE_UP_WINDOWS)]
-    return [_as_spans(np.max(own, axis=0)) for own in zip(*tries, strict=True)]
+    influences = (np.max(own, axis=0) for own in zip(*tries, strict=True))
+    return [_as_spans(own, FAINT**2) or _as_spans(own, FAINT) for own in influences]
 
 
-def _as_spans(influence: Array) -> tuple[Span | None, ...] | None:
+def _as_spans(influence: Array, least: float) -> tuple[Span | None, ...] | None:
     lookback, strongest = len(influence), influence.max(axis=0)
     moved = strongest > FAINT**2 * strongest.max()
-    felt = (influence > FAINT * strongest) & moved
+    felt = (influence > least * strongest) & moved
     everywhere = felt[:, moved].all(axis=1)  # such as the last value, if it is taken off all the others
 
     def span(steps: Array) -> Span | None:
