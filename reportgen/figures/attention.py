@@ -28,11 +28,9 @@ def stack(view: StackView, labels: Labels) -> ReportFigure:
     lags, title = labels.lags()
     curves = {"Where attention looks": view.attention, "What moves the forecast": view.effect}
     keep_values(axes, (lags, title), curves, "× even share")
-    step = lags[-1]
-    for (name, values), look in zip(curves.items(), (FORECAST, ACTUAL), strict=True):
-        axes.stairs(
-            values, np.append(lags + step / 2, step / 2), baseline=None, label=name, **look | {"linewidth": 1.4}
-        )
+    step, thick = lags[-1], dict(FORECAST, linewidth=1.5)
+    for (name, values), look in zip(curves.items(), (thick, ACTUAL), strict=True):
+        axes.stairs(values, np.append(lags + step / 2, step / 2), baseline=None, label=name, **look)
     axes.set(xlabel=title, ylabel=maps.RELATIVE, xlim=(lags[0] + step, 0))
     charts.from_zero(axes, maps.MIN_RANGE)
     charts.legend_below(figure, axes)

@@ -24,7 +24,7 @@ def attention_map(axes: Axes, labels: Labels, layer: Layer, ratios: Array, peak:
     x, y = labels.keys(layer), labels.rows(layer)
     image = charts.heatmap(axes, ratios, x, y, ticks, RELATIVE, vmin=0, vmax=max(MIN_RANGE, peak))
     name_ticks(axes.xaxis, labels.key_ticks(layer), 2 * ticks)
-    name_ticks(axes.yaxis, labels.row_ticks(layer), 6)
+    name_ticks(axes.yaxis, labels.row_ticks(layer), 10 if layer.key_axis == "inputs" else 6)
     return image
 
 

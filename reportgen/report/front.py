@@ -43,7 +43,8 @@ class FrontView:
         self.over_time = any(own.layer.spans for own in shown)
         self.over_inputs = any(own.layer.key_inputs for own in shown)
         self.believed = [own.layer.label for own in believed]
-        self.all_layers_believed = len(believed) == len(judged)
+        whole = all(len(own.faithful_heads) == own.layer.heads for own in believed)
+        self.all_layers_believed = len(believed) == len(judged) and whole
         self.cited_effect = layers[conclusion.cited_layer].uniform if conclusion.cited_layer else None
         self.fill = fill.name
         self.left_out = results.scope.given - results.scope.usable  # windows

@@ -166,7 +166,11 @@ class Labels:
         return ", ".join(filter(None, parts)) or f"position {index + 1}"
 
     def _span(self, span: Span) -> str:
-        return f"{self.duration(span[1], span[0])} back" if span[1] > 0 else f"{self.duration(1 - span[1])} ahead"
+        return (
+            f"{self.duration(span[1], span[0])} back"
+            if span[1] > 0
+            else f"{self.duration(1 - span[0], 1 - span[1])} ahead"
+        )
 
     def key_ticks(self, layer: Layer) -> list[str] | None:
         """Where the keys are no even scale of time, a few letters for each."""

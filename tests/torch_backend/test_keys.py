@@ -5,6 +5,7 @@ import pytest
 
 import reportgen
 from reportgen.analyses.attention import Attention
+from tests.functions.opened import adapter
 from tests.output.reading import words
 from tests.torch_backend.small import nn, torch
 
@@ -54,7 +55,7 @@ def test_a_patch_is_found_after_normalisation_and_believed():
     (studied,) = results.need(Attention).layers
     assert (studied.layer.key_spans, studied.layer.kept_rows) == ((*SPANS, None), (4,))
     assert (peak(studied), results.conclusion.believed_layers) == (1, (studied.layer.name,))
-    assert "most goes to 13–18 steps back" in words(results)
+    assert "share goes to 13–18 steps back" in words(results)
 
 
 def test_variables_as_tokens_are_named_and_have_no_time_axis():
@@ -73,6 +74,22 @@ def test_six_layers_keep_their_patches_and_give_one_answer():
     assert attention.stack.edges.tolist() == [0, 6, 12, 18, 24]
     assert attention.stack.effect.argmax() == attention.stack.attention.argmax() == 2
     assert "As a whole, the model looks where the forecast comes from" in words(results)
+
+
+def test_a_circular_embedding_and_a_decoders_future_are_times():
+    class Decoder(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.values, self.marks = nn.Conv1d(1, 8, 3, padding=1, padding_mode="circular"), nn.Linear(1, 8)
+            self.attention, self.head = nn.MultiheadAttention(8, 1, batch_first=True), nn.Linear(8, 1)
+
+        def forward(self, dynamic, future):
+            tokens = self.values(torch.cat([dynamic[:, -4:], 0 * future], 1).mT).mT
+            tokens = tokens + nn.functional.pad(self.marks(future), (0, 0, 4, 0))
+            return self.head(self.attention(tokens, tokens, tokens)[0])[:, -3:, 0]
+
+    with adapter(Decoder(), {"dynamic": PAST[:40, :, :1], "future": PAST[:40, :3, 1:2]}) as opened:
+        assert opened.layers[0].key_spans == ((4, 3), (4, 2), (3, 1), (2, 1), (0, 0), (-1, -1), (-2, -2))
 
 
 class Pointing(nn.Module):

@@ -7,6 +7,7 @@ from reportgen.analyses.league import League
 
 FEWEST_FOR_FAR = 10  # windows, on which a far larger error counts
 FEWEST_CUTOFFS = 30  # from which the size of a difference is judged, though chance cannot be ruled out
+NO_RIVAL = 2 / 3  # times another method's error, under which the model is not level with it, however erratic that is
 UNMISTAKABLE = 2.5  # times a threshold, at which a fault needs less proof
 MOSTLY_BIAS = 0.5  # of the error, for a target whose values cancel in a total
 
@@ -28,6 +29,7 @@ def beats_baseline(accuracy: Accuracy, evidence: Evidence) -> Findings:
     led = [own for own in naive if own.ratio <= 1 - material or (own.clear and own.ratio < 1)]
 
     level = [own for own in margins if own.baseline not in NAIVE and not (own.clear and own.ratio < 1)]
+    level = [own for own in level if own.ratio > NO_RIVAL]
     if failed and scope.usable >= FEWEST_FOR_FAR:
         yield _about(failed[0], fail, large)
     elif not naive and not scope.features:

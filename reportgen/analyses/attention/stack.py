@@ -17,14 +17,12 @@ def whole_stack(audit: Audit, layers: list[LayerAttention]) -> Stack | None:
     """Each head counts as far as its output moves the forecast."""
     lookback = audit.backtest.lookback
     in_time = [own for own in layers if own.layer.spans and own.layer.role == "other" and own.heads_patched]
-    looks = [
-        (effect.change.value, look)
-        for own in in_time
-        for effect, look in zip(own.heads_patched, _by_lag(own, lookback), strict=True)
-    ]
-    total = np.sum([weight * look for weight, look in looks], axis=0)
-    if len(in_time) < 2 or not total.any():
+    weights = [np.array([effect.change.value for effect in own.heads_patched]) for own in in_time]
+    if len(in_time) < 2 or not any(own.any() for own in weights):
         return None
+    seen, even = np.sum([_by_lag(*pair, lookback) for pair in zip(in_time, weights, strict=True)], axis=0)
+    # Padding and overlap give some lags more keys, which would pass for a preference.
+    total = np.divide(seen, even, out=np.zeros(lookback), where=even > 0)
     edges = _edges(in_time, lookback)
     if len(stretches := [(high, low + 1) for low, high in pairwise(edges.tolist())]) < FEWEST_STRETCHES:
         return None
@@ -37,14 +35,15 @@ def whole_stack(audit: Audit, layers: list[LayerAttention]) -> Stack | None:
     return Stack(edges, np.add.reduceat(total, edges[:-1]) / total.sum(), effects / effects.sum(), len(in_time))
 
 
-def _by_lag(studied: LayerAttention, lookback: int) -> Array:
-    """(heads, lags), newest first. A key's weight is spread evenly over its span."""
+def _by_lag(studied: LayerAttention, by_head: Array, lookback: int) -> Array:
+    """(2, lags), newest first: its weight, and that of even attention. A key's is spread over its span."""
     assert studied.layer.spans
     shares = np.zeros((studied.layer.keys, lookback))
     for key, span in enumerate(studied.layer.spans):
         if span and span[1] > 0:
             shares[key, span[1] - 1 : span[0]] = 1 / (span[0] - span[1] + 1)
-    return studied.mean.mean(axis=1, dtype="f8") @ shares
+    by_key = by_head @ studied.mean.mean(axis=1, dtype="f8")
+    return np.array([by_key @ shares, by_head.sum() * shares.mean(axis=0)])
 
 
 def _edges(layers: list[LayerAttention], lookback: int) -> Array:

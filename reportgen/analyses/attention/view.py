@@ -57,6 +57,7 @@ class LayerView:
         self.faithful = faithful
         self.patterned_heads = [head + 1 for head in studied.patterned_heads]  # from 1
         self.faithful_heads = [head + 1 for head in studied.faithful_heads]
+        self.near_miss = bool(faithful and faithful.reason == "steps" and (faithful.value or 0) > 1)
         self.sinks = [head + 1 for head in studied.sinks]
         self.only_some_patterned = 0 < len(studied.patterned_heads) < studied.layer.heads
         self.believed = name in results.conclusion.believed_layers

@@ -56,4 +56,4 @@ def _clash(table: Observations, rows: Array, cells: Array, values: Array) -> Inp
 
 def _is_label(column: pd.Series) -> bool:
     """Measurements differ between any two rows, and separate nothing."""
-    return not column.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*(?:e.*)?").any()
+    return not column.str.fullmatch(r"-?\d+[.,]\d+(?:e.*)?").any()

@@ -38,7 +38,7 @@ def coded_names(columns: pd.DataFrame) -> Coded:
     codes, names = np.zeros(len(columns), "i8"), pd.Series([""], dtype="string[pyarrow]")
     for n, (label, column) in enumerate(columns.items()):
         own, distinct = pd.factorize(column, use_na_sentinel=False)
-        words = stripped(pd.Series(distinct))
+        words = stripped(pd.Series(distinct)).str.replace("[\\s\xa0]+", " ", regex=True)
         if (empty := np.flatnonzero(words == "")).size:
             row = column.index[np.argmax(own == empty[0])] + 1
             raise InputError(f"The column {label!r} is empty in row {row}. Fill it in, or drop the row.")

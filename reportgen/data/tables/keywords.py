@@ -111,7 +111,7 @@ def _time_format(given: str) -> str:
         return given.lower()
     if not any(year in given for year in ("%Y", "%y", "%G")):
         raise InputError(
-            f"The --time-format {given[:40]!r} has no year. If that is in another column, give --time for both. "
-            "Give one such as '%d.%m.%Y %H:%M', or one of the words steps, excel and utc."
+            f"The --time-format {given[:40]!r} has no year. Give one such as '%d.%m.%Y %H:%M', or one of the words "
+            "steps, excel and utc. If the table has no year, add a column for it, and give --time for both."
         )
     return given

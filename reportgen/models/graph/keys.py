@@ -18,7 +18,8 @@ FAINT = 0.01  # of a key's strongest influence: less may be rounding in half pre
 TRIED_WINDOWS, MADE_UP_WINDOWS = 4, 2
 OWN_SHARE = 0.5  # a recurrent state's own step must move it at least this much, relative to the step that moves it most
 WIDEST = 0.6  # share of the past, beyond which a key is no one stretch of it
-UNBROKEN = 0.8  # share of a span's steps that must move its key
+LONGEST_HOLE = 2  # steps within a span that do not move its key
+UNPLACED = 1 / 3  # share of the keys that may read the past, and yet be tokens that sum it up
 
 
 @record
@@ -50,7 +51,7 @@ def find_keys(
         return map(Keys, _steps(probe, sample, horizon))
 
     def spans_and_inputs(probe: Probe) -> Iterable[Keys]:
-        return map(Keys, _spans(probe, sample), _inputs(probe, sample, names), strict=True)
+        return map(Keys, _spans(probe, sample, horizon), _inputs(probe, sample, names), strict=True)
 
     many = [n for n in values if 2 * hooks[n].keys >= sample["dynamic"].shape[1]]  # probably steps, and not patches
     # A stack without residual connections passes nothing on once its attention is held, so it is also tried freely.
@@ -62,23 +63,31 @@ def find_keys(
 
 
 def _steps(probe: Probe, sample: Inputs, horizon: int) -> list[tuple[Span | None, ...] | None]:
-    """One step at a time goes to the far end of the data's range."""
-    lookback, future = sample["dynamic"].shape[1], sample.get("future")
-    ahead = 0 if future is None or not future.size else future.shape[1] - lookback * (future.shape[1] > horizon)
-    ahead = ahead if ahead == horizon else 0  # any other length cannot be placed in time
-    starts: dict[Stream, int] = {"dynamic": 0} | ({"future": lookback} if ahead else {})  # type: ignore[assignment]
+    past = _by_step(probe, sample, "dynamic", sample["dynamic"].shape[1])
+    return [
+        _as_steps(np.vstack(own), len(own[0])) for own in zip(past, _ahead(probe, sample, horizon, past), strict=True)
+    ]
+
+
+def _ahead(probe: Probe, sample: Inputs, horizon: int, like: list[Array]) -> list[Array]:
+    """(steps ahead, keys). There are none unless the future inputs have a length that can be placed in time."""
+    future = sample.get("future")
+    if future is None or not future.size or future.shape[1] - horizon not in (0, sample["dynamic"].shape[1]):
+        return [own[:0] for own in like]
+    return _by_step(probe, sample, "future", horizon)
+
+
+def _by_step(probe: Probe, sample: Inputs, stream: Stream, count: int) -> list[Array]:
+    """(steps, keys): each of the stream's last steps in turn goes to the far end of the data's range."""
+    low, high = sample[stream].min(axis=(0, 1)), sample[stream].max(axis=(0, 1))
 
     def change(copies: Inputs, places: Array, steps: Array) -> None:
-        for stream, start in starts.items():
-            values = copies[stream][:, -ahead:] if start else copies[stream]
-            own = (steps >= start) & (steps < start + values.shape[1])
-            low, high = sample[stream].min(axis=(0, 1)), sample[stream].max(axis=(0, 1))
-            cells = places[own], steps[own] - start
-            values[cells] = np.where(values[cells] > (low + high) / 2, low, high)
+        cells = places, steps - count
+        copies[stream][cells] = np.where(copies[stream][cells] > (low + high) / 2, low, high)
 
-    rows = np.unique(np.linspace(0, len(sample["dynamic"]) - 1, TRIED_WINDOWS).astype(int))
-    by_row = [probe.influence(_window(sample, row), lookback + ahead, change) for row in rows]
-    return [_as_steps(np.sum(own, axis=0), lookback) for own in zip(*by_row, strict=True)]
+    rows = np.unique(np.linspace(0, len(sample[stream]) - 1, TRIED_WINDOWS).astype(int))
+    by_row = [probe.influence(_window(sample, row), count, change) for row in rows]
+    return [np.mean(own, axis=0) for own in zip(*by_row, strict=True)]
 
 
 def _as_steps(influence: Array, lookback: int) -> tuple[Span | None, ...] | None:
@@ -110,7 +119,7 @@ def own_steps(influence: Array) -> Array | None:
     return None
 
 
-def _spans(probe: Probe, sample: Inputs) -> list[tuple[Span | None, ...] | None]:
+def _spans(probe: Probe, sample: Inputs, horizon: int) -> list[tuple[Span | None, ...] | None]:
     """Two steps trade places, which leaves every statistic of the window, and so any normalisation, as it was.
 
     A step belongs to the keys that move whichever of three others it trades with.
@@ -130,30 +139,37 @@ def _spans(probe: Probe, sample: Inputs) -> list[tuple[Span | None, ...] | None]
         made_up = _made_up(past, rng)
         sizes = np.abs(made_up[0, pairs[0]] - made_up[0, pairs[1]]).sum(axis=1, keepdims=True)
         found = probe.influence(_window(sample, -1) | {"dynamic": made_up}, 2 * lookback, change)
-        halves = (np.split(own / np.where(sizes > 0, sizes, np.inf), 2) for own in found)
+        halves = (np.split(own * sizes.mean() / np.where(sizes > 0, sizes, np.inf), 2) for own in found)
         return [np.min([near, np.roll(near, quarter, axis=0), far], axis=0) for near, far in halves]
 
     tries = [in_a_window() for _ in range(MADE_UP_WINDOWS)]
-    influences = (np.max(own, axis=0) for own in zip(*tries, strict=True))
-    return [_as_spans(own, FAINT**2) or _as_spans(own, FAINT) for own in influences]
+    back = [np.max(own, axis=0) for own in zip(*tries, strict=True)]
+    influences = map(np.vstack, zip(back, _ahead(probe, sample, horizon, back), strict=True))
+    return [_as_spans(own, lookback, FAINT**2) or _as_spans(own, lookback, FAINT) for own in influences]
 
 
-def _as_spans(influence: Array, least: float) -> tuple[Span | None, ...] | None:
-    lookback, strongest = len(influence), influence.max(axis=0)
+def _as_spans(influence: Array, lookback: int, least: float) -> tuple[Span | None, ...] | None:
+    strongest = influence.max(axis=0)
     moved = strongest > FAINT**2 * strongest.max()
     felt = (influence > least * strongest) & moved
     everywhere = felt[:, moved].all(axis=1)  # such as the last value, if it is taken off all the others
 
     def span(steps: Array) -> Span | None:
-        if not len(own := np.flatnonzero(steps & ~everywhere)):
+        own = np.flatnonzero(steps & ~everywhere)
+        if not len(own) or steps[:lookback].mean() > WIDEST:
             return None
-        first, last = own[0] - (own[0] == 1 and everywhere[0]), own[-1] + (own[-1] == lookback - 2 and everywhere[-1])
-        width = last - first + 1
-        whole = width <= WIDEST * lookback and steps[first : last + 1].mean() >= UNBROKEN
-        return (int(lookback - first), int(lookback - last)) if whole else None
+        # Circular padding adds a step from the far end, and a decoder's first key reads across the cutoff.
+        breaks = (np.diff(own) > LONGEST_HOLE + 1) | ((own[:-1] < lookback) & (own[1:] >= lookback))
+        run = max(reversed(np.split(own, np.flatnonzero(breaks) + 1)), key=len)
+        first, last = (
+            run[0] - (run[0] == 1 and everywhere[0]),
+            run[-1] + (run[-1] == lookback - 2 and everywhere[lookback - 1]),
+        )
+        return (int(lookback - first), int(lookback - last)) if 2 * len(run) >= len(own) else None
 
     spans = tuple(map(span, felt.T))
-    return spans if len(set(spans) - {None}) > 1 and 2 * spans.count(None) <= len(spans) + np.sum(~moved) else None
+    unplaced = spans.count(None) - np.sum(~moved)
+    return spans if len(set(spans) - {None}) > 1 and unplaced <= UNPLACED * len(spans) else None
 
 
 def _inputs(

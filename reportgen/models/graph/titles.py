@@ -18,7 +18,7 @@ def titled(layers: Sequence[Layer]) -> Iterator[Layer]:
             yield layer
             continue
         path = layer.name.lower()
-        stack = next((word for word in ("decoder", "encoder") if word in path), "layer")
+        stack = next((word for word in ("decoder", "encoder") if word in path), "block")
         crossing = any(word in path for word in CROSSING) or layer.computed_rows != layer.keys
         kind = "across inputs" if layer.key_axis == "inputs" else "cross" if crossing else "self"
         counts[stack, kind] += 1
