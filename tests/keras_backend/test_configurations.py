@@ -213,9 +213,9 @@ class Plain(keras.Model):
 def test_a_plain_model_with_its_own_attention():
     model, streams = Plain(), {"static": DATA["static"], "dynamic": DATA["dynamic"]}
     results, text = check_audit(model, streams, model({"history": DATA["dynamic"], "kind": DATA["static"]}).numpy())
-    assert [(layer.name, layer.masked) for layer in attention_layers(results)] == [
-        ("blocks[0]", True),
-        ("blocks[0] (call 2)", True),
+    assert [(layer.name, layer.masked, layer.rows) for layer in attention_layers(results)] == [
+        ("blocks[0]", True, 6),
+        ("blocks[0] (call 2)", False, 1),  # only the last row is read, and a causal mask hides nothing from it
     ]
     assert results.need(Saliency).features["static_0"] is None
     assert results.need(Importance).by_name()["static_0"].effect.change.value > 0

@@ -61,8 +61,9 @@ def _faithful_layer(studied: LayerAttention, limits: dict[str, float]) -> Findin
         if not holds and best.ratio >= limits["faithful_ratio"] and best.difference.bounds()[0] <= 0:
             return skip("too-few-windows", name)
         return warn_unless(holds, best.ratio, limits["faithful_ratio"], name, "steps", head=best.head)
+    if carrying and set(carrying) <= set(studied.sinks):
+        return skip("sink", name)
     if carrying:
-        untested = "no-favourite" if studied.deletion_tests else "unknown-keys"
-        return skip("sink" if set(carrying) <= set(studied.sinks) else untested, name)
+        return skip("no-favourite", name) if studied.deletion_tests else skip("unknown-keys", name)
     carried = max(studied.heads_patched[head].strength for head in studied.patterned_heads)
     return warn(carried, limits["carried"], name, "output")
