@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from typing import Any
 
+import pyarrow
+
 from reportgen.analyses.audit import Audit
 from reportgen.analyses.registry import THRESHOLDS
 from reportgen.backtest.from_forecasts import backtest_of
@@ -83,6 +85,7 @@ def evaluate_table(
         origin, of_actuals = hashing.submit(table.origin), hashing.submit(given.origin) if given else None
         backtest, declared = backtest_of(table, [own for own in (history, given) if own], options, declared)
     del table, history, given  # the tables may be most of the memory
+    pyarrow.default_memory_pool().release_unused()
     progress("Reading the table", 1)
     settings = Settings() if declared.include_windows else private_settings(Settings(), len(backtest))
     provenance = Provenance(created, None, origin.result(), None, period_of(backtest), versions({}))

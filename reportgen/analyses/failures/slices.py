@@ -15,8 +15,10 @@ from reportgen.config import SEVERAL
 from reportgen.records import Array, record
 from reportgen.stats.estimate import LARGEST_RATIO
 from reportgen.stats.jackknife import MAX_SLICE_BLOCKS, MIN_BLOCKS, effective_blocks, ratio, renumbered, searched_tail
-from reportgen.stats.summaries import dense_codes, row_sums
+from reportgen.stats.sampling import batch_places
+from reportgen.stats.summaries import dense_codes
 
+CACHED_CELLS = 2**16  # forecasts at a time, which keeps the work in the processor's cache and memory flat
 FEWEST_PEERS = 8  # series, from which they are tested against each other
 MAD_EFFICIENCY = 0.37  # a median absolute deviation is as certain as the deviation of that share of the values
 ONE_SIDED = 2 / 3  # of a slice's errors: a skewed target gives a good median forecast a mean bias, but not that
@@ -52,11 +54,10 @@ class Slicer:
     def __init__(self, backtest: Backtest, naive_errors: Array, fewest_windows: int) -> None:
         assert backtest.actual is not None
         self._fewest = fewest_windows
-        scored, parts = ~np.isnan(backtest.errors + naive_errors), (backtest.errors, naive_errors, backtest.actual)
-        self._errors, self._naive, actual = parts if scored.all() else (np.where(scored, own, 0) for own in parts)
-        sizes = [np.abs(own) for own in (self._errors, self._naive, actual)]
-        self._measures = [scored, np.sign(self._errors), self._errors, *sizes]
-        self._by_window = [row_sums(own).totals[:, None] for own in self._measures]
+        self._errors, self._naive, self._actual = backtest.errors, naive_errors, backtest.actual
+        self._parts = list(batch_places(len(backtest), max(CACHED_CELLS // backtest.horizon, 1)))
+        by_part = ([own.sum(axis=1) for own in self._measures(rows, squares=True)] for rows in self._parts)
+        *self._by_window, self._squares, self._naive_squares = map(np.concatenate, zip(*by_part, strict=True))
         own = np.nan_to_num(backtest.series.means(backtest.absolute_errors))
         naive = np.nan_to_num(backtest.series.means(np.abs(naive_errors)))
         # In a series that never changes, the naive forecast is perfect, so it borrows a typical one's error.
@@ -65,10 +66,14 @@ class Slicer:
         self._blocks = renumbered(backtest.error_block_of, MAX_SLICE_BLOCKS)
 
     def slices(self, slicing: Slicing) -> Iterator[Slice]:
-        whole_windows = slicing.codes.shape[1] == 1 and not slicing.first_step_only
-        measures = self._by_window if whole_windows else [own[:, : slicing.codes.shape[1]] for own in self._measures]
         # First within each window, which has one block and one weight. That leaves far less to add up.
-        rows, codes, (count, signs, errors, absolute, naive, sizes) = _within_windows(slicing, measures)
+        if slicing.codes.shape[1] == 1 and not slicing.first_step_only:
+            scored = np.flatnonzero(self._by_window[0])
+            sums = [scored, slicing.codes[scored, 0], *(own[scored] for own in self._by_window)]
+        else:
+            by_part = (self._within_windows(slicing, rows) for rows in self._parts)
+            sums = list(map(np.concatenate, zip(*by_part, strict=True)))
+        rows, codes, count, signs, errors, absolute, naive, sizes = sums
         shape = len(slicing.values), int(self._blocks.max()) + 1
         cells, weights = codes * shape[1] + self._blocks[rows], self._weights[rows]
 
@@ -112,19 +117,23 @@ class Slicer:
                 yield Slice(slicing.kind, slicing.by, value, *numbers)
 
     def _rmse_ratios(self, slicing: Slicing) -> Array:
-        ours, theirs = (
-            np.bincount(slicing.codes[:, 0], np.einsum("ij,ij->i", own, own)) for own in (self._errors, self._naive)
-        )
+        ours, theirs = (np.bincount(slicing.codes[:, 0], own) for own in (self._squares, self._naive_squares))
         return np.divide(ours, theirs, out=np.full(len(ours), LARGEST_RATIO**2, "f8"), where=theirs > 0) ** 0.5
 
+    def _measures(self, rows: slice, *, squares: bool = False) -> list[Array]:
+        """(windows, horizon) each, in the order in which `slices` names them. A gap counts as nothing."""
+        errors, naive, actual = self._errors[rows], self._naive[rows], self._actual[rows]
+        if not (scored := ~np.isnan(errors + naive)).all():
+            errors, naive, actual = (np.where(scored, own, 0) for own in (errors, naive, actual))
+        plain = [scored, np.sign(errors), errors, np.abs(errors), np.abs(naive), np.abs(actual)]
+        return [*plain, errors**2, naive**2] if squares else plain
 
-def _within_windows(slicing: Slicing, measures: list[Array]) -> tuple[Array, Array, list[Array]]:
-    """Each pair of a window and a code that has a scored forecast, and the measures' sums for it."""
-    count = len(slicing.values)
-    places, pairs = dense_codes((np.arange(len(slicing.codes))[:, None] * count + slicing.codes).ravel())
-    sums = [np.bincount(places, own.ravel()) for own in measures]
-    kept = sums[0] > 0
-    return *np.divmod(pairs[kept], count), [own[kept] for own in sums]
+    def _within_windows(self, slicing: Slicing, rows: slice) -> list[Array]:
+        """Each pair of a window and a code that has a scored forecast, and the measures' sums for it."""
+        count, codes = len(slicing.values), slicing.codes[rows]
+        places, pairs = dense_codes((np.arange(rows.start, rows.stop)[:, None] * count + codes).ravel())
+        sums = [np.bincount(places, own[:, : codes.shape[1]].ravel()) for own in self._measures(rows)]
+        return [own[sums[0] > 0] for own in (*np.divmod(pairs, count), *sums)]
 
 
 def _stands_out(scores: Array, peers: Array) -> Array:

@@ -1,11 +1,12 @@
 """The ways in which the forecasts are sliced: each step at its own time, and a past input by its last value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from reportgen.analyses.audit import Audit
+from reportgen.analyses.failures import SliceKind
 from reportgen.analyses.failures.slices import Slicing
 from reportgen.analyses.importance import Importance
 from reportgen.backtest.backtest import Backtest
@@ -67,13 +68,17 @@ def _edges(values: Array, fewest_windows: int) -> Array:
 def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:
     if (times := backtest.times) is None:
         return
-    first_step_only = times.shape[1] < backtest.horizon
-    if backtest.step_seconds < DAY:
-        yield Slicing("hour", "hour", hour_of(times), [f"{hour:02}:00" for hour in range(24)], first_step_only)
-    if backtest.step_seconds < WEEK:
-        yield Slicing("weekday", "weekday", weekday_of(times), WEEKDAYS, first_step_only)
-    if backtest.step_seconds < YEAR / 2:
-        yield Slicing("month", "month", month_of(times), MONTHS, first_step_only)
+    # The series of a panel share their times.
+    _, firsts, places = np.unique(np.asarray(backtest.timeline.starts), return_index=True, return_inverse=True)
+    calendar: tuple[tuple[SliceKind, float, Callable[[Array], Array], Sequence[str]], ...] = (
+        ("hour", DAY, hour_of, [f"{hour:02}:00" for hour in range(24)]),
+        ("weekday", WEEK, weekday_of, WEEKDAYS),
+        ("month", YEAR / 2, month_of, MONTHS),
+    )
+    for kind, longest_step, codes_of, words in calendar:
+        if backtest.step_seconds < longest_step:
+            codes = codes_of(times[firsts]).astype("i1")[places]
+            yield Slicing(kind, kind, codes, words, first_step_only=times.shape[1] < backtest.horizon)
 
 
 def _by_inputs(covariates: Covariates, drivers: list[str], *, dated: bool) -> Iterator[Slicing]:
