@@ -163,6 +163,12 @@ def test_without_a_cutoff_no_baseline_is_newer_than_the_horizon():
     assert "baseline_mae.persistence" not in reportgen.metrics(evaluate(sheet()))
 
 
+def test_single_forecasts_are_sliced_by_their_own_weekday():
+    slices = reportgen.frames(evaluate(sheet(), horizon=1))["slices"].query("by == 'weekday'")
+    errors = (sheet()["Plan"] - sheet()["Actual"]).abs().groupby(sheet()["Date"].dt.day_name()).mean()
+    assert slices.set_index("value")["mae"].to_dict() == pytest.approx(errors.to_dict(), rel=0.1)
+
+
 def test_a_sheet_that_slipped_a_row_is_caught_and_an_honest_lag_is_not():
     found = evaluate(sheet(Plan=sheet()["Plan"].shift()), horizon=7).finding("forecasts-aligned")
     assert (found.status, found.reason) == ("fail", "late")

@@ -77,7 +77,7 @@ def _by_calendar(backtest: Backtest) -> Iterator[Slicing]:
     )
     for kind, longest_step, codes_of, words in calendar:
         if backtest.step_seconds < longest_step:
-            codes = codes_of(times[firsts]).astype("i1")[places]
+            codes = codes_of(times[firsts])[places]
             yield Slicing(kind, kind, codes, words, first_step_only=times.shape[1] < backtest.horizon)
 
 
