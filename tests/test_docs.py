@@ -37,7 +37,7 @@ def test_the_examples_run(folder, monkeypatch):
     pango()
     # Other tests draw the figures, which here would take most of the time.
     blank = gallery.Picture(encode(new_figure(1)), [])
-    monkeypatch.setattr(gallery, "draw", lambda results, names=None: dict.fromkeys(gallery.drawings(results), blank))
+    monkeypatch.setattr(gallery, "draw", lambda results, *_, **__: dict.fromkeys(gallery.drawings(results), blank))
     keras, streams = tiny.keras, tiny.data(count=40)
     inputs = tiny.inputs(streams)
     model = keras.Model(
